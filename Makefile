@@ -1,0 +1,37 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint bench build clean
+
+demo: build
+	$(BIN)/pyclust compare iris
+
+test: build
+	$(BIN)/python -m pytest
+
+lint: build
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/cython-lint pyclust/_ext/*.pyx pyclust/_ext/*.pxd
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# A pinned OpenBLAS kernel would slow the peers, so it is unset here.
+bench: build $(VENV)/.bench
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks --write $(SUITES)
+
+build: $(VENV)/.dev
+	$(BIN)/python setup.py --quiet build_ext --inplace
+
+$(VENV)/.dev: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable ".[dev]"
+	touch $@
+
+$(VENV)/.bench: $(VENV)/.dev
+	$(BIN)/pip install --quiet --editable ".[bench]"
+	touch $@
+
+clean:
+	rm -rf build $(VENV) *.egg-info pyclust/_ext/*.so

@@ -1,0 +1,1 @@
+"""What every family shares: validation, scaling, row blocks, threads and the base estimator."""

@@ -1,0 +1,1 @@
+"""Compiled passes over a block of rows. Each NAME.pyx is the border to NAME.hpp."""
