@@ -1,0 +1,22 @@
+import numpy as np
+
+def pack_points(points: np.ndarray, center: np.ndarray, scale: float) -> np.ndarray: ...
+def find_neighbors(
+    queries: np.ndarray,
+    points: np.ndarray,
+    center: np.ndarray,
+    scale: float,
+    packed: np.ndarray,
+    own: int,
+    distances: np.ndarray,
+    indices: np.ndarray,
+) -> None: ...
+def mean_distances(
+    queries: np.ndarray,
+    moved_points: np.ndarray,
+    center: np.ndarray,
+    scale: float,
+    skip: int,
+    n_neighbors: int,
+    means: np.ndarray,
+) -> None: ...

@@ -1,0 +1,79 @@
+"""Distances between all pairs of rows."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._core.pairs import check_pair, fill_matrix, largest_value, scale_to
+from ._core.validation import check_choice
+from ._ext.pairwise import Pairwise
+
+__all__ = ["pairwise_distances"]
+
+_PLAIN_MEASURES = {"sqeuclidean": "squares", "manhattan": "absolute", "chebyshev": "largest"}
+_METRICS = ("euclidean", *_PLAIN_MEASURES, "cosine")
+
+
+def pairwise_distances(
+    X: ArrayLike,
+    Y: ArrayLike | None = None,
+    metric: str = "euclidean",
+    *,
+    n_jobs: int | None = None,
+) -> np.ndarray:
+    """The distance from each row of `X` to each row of `Y`.
+
+    Near rows keep their accuracy however far from the origin they lie, and equal rows are at
+    distance 0.
+
+    Parameters
+    ----------
+    X : array of shape (n, d)
+    Y : array of shape (m, d), default `X`
+    metric : "euclidean", "sqeuclidean", "manhattan", "chebyshev" or "cosine"
+        "cosine" is 1 − cos(angle). A row of zeros is at distance 1 from every other row.
+    n_jobs : int, optional
+        Threads; by default the usable cores. The result does not depend on it.
+
+    Returns
+    -------
+    array of shape (n, m), float32 if both inputs are and otherwise float64
+
+    Examples
+    --------
+    >>> pairwise_distances([[0, 0], [3, 4]])
+    array([[0., 5.],
+           [5., 0.]])
+    """
+    check_choice("metric", metric, _METRICS)
+    rows, targets = check_pair(X, Y)
+    if metric == "cosine":
+        return _cosine_distances(rows, targets, n_jobs)
+    if metric == "euclidean":
+        # The largest squares go just below overflow, which leaves the most room for small ones.
+        exponent = (np.finfo(rows.dtype).maxexp - rows.shape[1].bit_length()) // 2 - 3
+        scale = scale_to(exponent, largest_value(rows, targets), rows.dtype)
+        formula = Pairwise(targets, "squares", "root", scale=scale, weight=1 / scale)
+    else:
+        formula = Pairwise(targets, _PLAIN_MEASURES[metric])
+    return fill_matrix(formula.fill, rows, len(targets), n_jobs)
+
+
+def _cosine_distances(rows: np.ndarray, targets: np.ndarray, n_jobs: int | None) -> np.ndarray:
+    """Half the squared distance between unit rows: unlike 1 − x·y, it keeps small angles."""
+    units, is_zero = _unit_rows(rows)
+    unit_targets, is_zero_target = (units, is_zero) if targets is rows else _unit_rows(targets)
+    formula = Pairwise(unit_targets, "squares", weight=0.5)
+    distances = fill_matrix(formula.fill, units, len(targets), n_jobs)
+    distances[is_zero] = distances[:, is_zero_target] = 1
+    if targets is rows:
+        np.fill_diagonal(distances, 0)
+    return distances
+
+
+def _unit_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows at length 1, and which of them are zero."""
+    largest = np.abs(rows).max(axis=1)
+    is_zero = largest == 0
+    units = rows / (largest + is_zero)[:, None]
+    units /= np.sqrt(np.einsum("ij,ij->i", units, units) + is_zero)[:, None]
+    return units, is_zero
