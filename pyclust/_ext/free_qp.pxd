@@ -1,0 +1,1 @@
+cdef double* address(array) except? NULL

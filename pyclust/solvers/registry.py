@@ -1,0 +1,49 @@
+"""Back ends by name: the built-in ones, and plug-ins of the entry-point group pyclust.solvers."""
+
+from importlib import metadata
+from typing import Any
+
+from .interface import Backend
+from .native import Native
+from .scipy_backend import SciPy
+
+_GROUP = "pyclust.solvers"
+_BUILT_IN = {backend.name: backend for backend in (Native, SciPy)}
+
+
+def available() -> list[str]:
+    """The names that `get` takes. Plug-ins are listed without being imported."""
+    return [*_BUILT_IN, *sorted(metadata.entry_points(group=_GROUP).names - set(_BUILT_IN))]
+
+
+def get(solver: Any) -> Backend:
+    """The back end of that name. An object with a `name` and a `prepare` is returned as it is."""
+    if isinstance(solver, str):
+        if solver in _BUILT_IN:
+            return _BUILT_IN[solver]()
+        for entry in metadata.entry_points(group=_GROUP, name=solver):
+            return _load(entry)
+    elif _is_backend(solver):
+        return solver
+    raise ValueError(
+        f"solver must be one of {', '.join(map(repr, available()))}, a back-end object such as "
+        f"OSQP(), or in an estimator 'auto'; not {solver!r}."
+    )
+
+
+def _is_backend(candidate: Any) -> bool:
+    has_name = isinstance(getattr(candidate, "name", None), str)
+    return has_name and hasattr(candidate, "prepare") and not isinstance(candidate, type)
+
+
+def _load(entry: metadata.EntryPoint) -> Backend:
+    try:
+        backend = entry.load()()
+        if not _is_backend(backend):
+            raise TypeError(f"{backend!r} lacks a name or a prepare method")
+    except Exception as error:
+        raise ValueError(
+            f"The solver plug-in {entry.name!r} ({entry.value}) could not be loaded: {error!r}. "
+            "Reinstall it or choose another solver."
+        ) from error
+    return backend

@@ -1,0 +1,80 @@
+"""An estimator's view of its `solver=` argument."""
+
+import threading
+from dataclasses import dataclass
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from .interface import Method, Prepared, Solution
+from .native import Native
+from .problems import Dense, Problem
+from .registry import get
+from .scipy_backend import SciPy
+
+_AUTO = Native(), SciPy()
+
+
+@dataclass
+class SolverStats:
+    """What the solves of one fit cost, `prepare` included, and the worst of their residuals.
+
+    Under "auto", `backend` names those that were used, joined by "+".
+    """
+
+    backend: str
+    solves: int = 0
+    iterations: int = 0
+    seconds: float = 0.0
+    worst_residual: float = 0.0
+
+
+class TrackedSolver:
+    """A back end that keeps `stats`. "auto" is SciPy for `Dense` problems and native for others."""
+
+    def __init__(self, spec: Any = "auto") -> None:
+        is_auto = isinstance(spec, str) and spec == "auto"
+        self._backend, self._dense_backend = _AUTO if is_auto else (get(spec),) * 2
+        self.name = "auto" if is_auto else self._backend.name
+        self.stats = SolverStats(self.name)
+        self._lock = threading.Lock()
+
+    def prepare(self, problem: Problem) -> Prepared:
+        started = perf_counter()
+        backend = self._dense_backend if isinstance(problem, Dense) else self._backend
+        prepared = backend.prepare(problem)
+        if type(prepared) is not Prepared:
+            prepared = Prepared(backend.name, problem, _as_method(prepared))
+        prepared._record = self._record
+        with self._lock:
+            stats = self.stats
+            if backend.name not in stats.backend:
+                stats.backend = backend.name if stats.backend == "auto" else "native+scipy"
+            stats.seconds += perf_counter() - started
+        return prepared
+
+    def _record(self, solution: Solution) -> None:
+        with self._lock:
+            stats = self.stats
+            stats.solves += 1
+            stats.iterations += solution.n_iter
+            stats.seconds += solution.seconds
+            if solution.optimality > stats.worst_residual:
+                stats.worst_residual = solution.optimality
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_lock": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.Lock())
+
+
+def _as_method(foreign: Any) -> Method:
+    """Puts the answers of a back end that does not derive from `Backend` under our judgement."""
+
+    def method(q: np.ndarray, lower: Any, upper: Any, start: Any, attempt: int) -> Any:
+        solution = foreign.solve(q, lower, upper, start=start)
+        return solution.x, solution.n_iter
+
+    return method
