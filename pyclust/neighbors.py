@@ -76,10 +76,14 @@ def mean_neighbor_distance(
     n_points, n_features = points.shape
     moved = np.full((n_points + -n_points % _POINTS_PER_GROUP, n_features), np.inf, np.float32)
     moved[:n_points] = (points - center) * scale
+    # Rows that follow each other are often neighbours, and the pass is fastest with those apart.
+    groups = np.ascontiguousarray(
+        moved.reshape(_POINTS_PER_GROUP, -1, n_features).transpose(1, 2, 0)
+    )
     means = np.empty(len(queries))
 
     def search(span: slice) -> None:
-        mean_distances(queries[span], moved, center, scale, is_own, k, means[span])
+        mean_distances(queries[span], groups, center, scale, is_own, k, means[span])
 
     for_each_span(search, len(queries), _query_cost(points, k), n_jobs)
     return means
@@ -106,7 +110,7 @@ def _query_cost(points: np.ndarray, k: int) -> int:
 
 def _tree_wins(n_queries: int, n_points: int, n_features: int) -> bool:
     """From timings on normal rows, which are the tree's worst case."""
-    return n_queries > 2000 and n_features < 16 and n_points > 4000 * 2**n_features
+    return n_queries > 2000 and n_features < 16 and n_points > 2500 * 2**n_features
 
 
 def _without_own(nearest: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 // Nearest neighbours by brute force, with no matrix of distances.
 #pragma once
 
+#include "mean_distances.hpp"
 #include "pairs.hpp"
 
 namespace pyclust {
@@ -8,9 +9,11 @@ namespace PYCLUST_LEVEL {
 
 // The exact search screens pairs by ‖x‖² − 2x·y + ‖y‖² in float32. Shrinking the norms by that
 // form's rounding error makes it a lower bound, and whatever passes is measured in float64.
+constexpr double screen_error(Index d) { return (d + 16) * 0x1p-23; }
+
 template <class T>
 float shrunk_half_norm(const T* row, const T* center, Index d, double scale) {
-  return squared_distance(row, center, d, scale) * (0.5 - (d + 16) * 0x1p-24);
+  return squared_distance(row, center, d, scale) * (1 - screen_error(d)) / 2;
 }
 
 template <class T>
@@ -44,6 +47,64 @@ struct Shortlist {
   }
 };
 
+using Scores = Tile<float, kTileRows, kTileVectors>;
+
+// x·y − ½‖y‖² for kTileRows queries and the panel of points from `first` on.
+PYCLUST_INLINE Scores score(const float* queries, Index d, const float* halves, const float* panels,
+                            Index first) {
+  Scores tile;
+  for (auto& line : tile.at)
+    for (int v = 0; v < kTileVectors; ++v) line[v] = -load(halves + first + v * kLanes<float>);
+  tile.fold(queries, d, 1, panels + first * d, kPanelWidth<float>, d);
+  return tile;
+}
+
+// The greatest of `values` that at least `rank` of them reach.
+inline float nth_greatest(const float* values, Index size, Index rank) {
+  Vec<float> found = splat(-kInfinity<float>);
+  for (Index i = 0; i < size; i += kLanes<float>) {
+    const Vec<float> some = load(values + i);
+    IntVec<float> reaching = {};
+    for (Index j = 0; j < size; ++j) reaching = values[j] >= some ? reaching + 1 : reaching;
+    found = reaching >= int(rank) ? max(found, some) : found;
+  }
+  float greatest = found[0];
+  for (int lane = 1; lane < kLanes<float>; ++lane) greatest = max(greatest, found[lane]);
+  return greatest;
+}
+
+// For each query, a squared distance within which at least `rank` points lie. Starting from it
+// spares most of the work on points that would enter a shortlist only to leave it again.
+inline void bound_distances(const float* queries, const float* own_halves, Index n, Index d,
+                            const float* halves, const float* panels, Index m, Index rank,
+                            double* bounds) {
+  constexpr Index width = kPanelWidth<float>;
+  // Points from all over the array are dealt into slots, each of which keeps its best score.
+  const Index n_slots = round_up(2 * rank, width), n_tried = 4096 * rank / (d + 4) + n_slots;
+  const Index stride = width * max<Index>(1, m / n_tried);
+  const double error = 2 * screen_error(d);
+  Buffer<float> slots(kTileRows * n_slots);
+  for (Index top = 0; top < n; top += kTileRows) {
+    for (Index s = 0; s < kTileRows * n_slots; ++s) slots[s] = -kInfinity<float>;
+    for (Index first = 0, slot = 0; first < m; first += stride) {
+      const Scores tile = score(queries + top * d, d, halves, panels, first);
+      for (int r = 0; r < kTileRows; ++r)
+        for (int v = 0; v < kTileVectors; ++v) {
+          float* best = slots + r * n_slots + slot + v * kLanes<float>;
+          store(best, max(load(best), tile.at[r][v]));
+        }
+      slot = slot + width < n_slots ? slot + width : 0;
+    }
+    for (Index i = top; i < min(n, top + kTileRows); ++i) {
+      // The screen is low by at most error × (‖x‖² + ‖y‖²), and ‖y‖² ≤ 2‖x‖² + 2‖x − y‖².
+      const double half = own_halves[i];
+      const double low = 2 * (half - nth_greatest(slots + (i - top) * n_slots, n_slots, rank));
+      bounds[i] =
+          error > 0.1 ? kInfinity<double> : (low + 8 * error * half + 0x1p-100) / (1 - 3 * error);
+    }
+  }
+}
+
 // Query i is point `own` + i, which it then skips, unless `own` is negative.
 template <class T>
 void find_neighbors(const T* queries, Index n, Index d, const T* points, Index m, const T* center,
@@ -52,19 +113,22 @@ void find_neighbors(const T* queries, Index n, Index d, const T* points, Index m
   constexpr Index width = kPanelWidth<float>;
   constexpr int lanes = kLanes<float>;
   const Index height = round_up(n, kTileRows), sweep = targets_per_sweep<float>(d, m);
+  auto shortlist = [&](Index i) { return Shortlist{distances + i * k, indices + i * k, k}; };
   Buffer<float> moved(height * d), own_halves(n), bars(height);
   move_rows(queries, n, d, center, T(scale), moved.data());
   for (Index i = 0; i < n; ++i) own_halves[i] = shrunk_half_norm(queries + i * d, center, d, scale);
-  for (Index i = 0; i < height; ++i) bars[i] = i < n ? -kInfinity<float> : kInfinity<float>;
-  for (Index i = 0; i < n * k; ++i) distances[i] = kInfinity<double>;
+  Buffer<double> bounds(n);
+  bound_distances(moved, own_halves, n, d, halves, panels, m, k + (own >= 0), bounds);
+  for (Index i = 0; i < n; ++i) {
+    for (Index j = 0; j < k; ++j) distances[i * k + j] = bounds[i];
+    bars[i] = shortlist(i).bar(own_halves[i]);
+  }
+  for (Index i = n; i < height; ++i) bars[i] = kInfinity<float>;
 
   for (Index start = 0; start < m; start += sweep)
     for (Index top = 0; top < n; top += kTileRows)
       for (Index first = start; first < min(m, start + sweep); first += width) {
-        Tile<float, kTileRows, kTileVectors> tile;
-        for (auto& line : tile.at)
-          for (int v = 0; v < kTileVectors; ++v) line[v] = -load(halves + first + v * lanes);
-        tile.fold(moved + top * d, d, 1, panels + first * d, width, d);
+        const Scores tile = score(moved + top * d, d, halves, panels, first);
         uint64_t passed[kTileRows] = {}, lines = 0;
         PYCLUST_UNROLL
         for (int r = 0; r < kTileRows; ++r) {
@@ -75,7 +139,7 @@ void find_neighbors(const T* queries, Index n, Index d, const T* points, Index m
         }
         for_each_bit(lines, [&](int r) {
           const Index i = top + r;
-          const Shortlist best{distances + i * k, indices + i * k, k};
+          const Shortlist best = shortlist(i);
           for_each_bit(passed[r], [&](int lane) {
             const Index j = first + lane;
             if (own < 0 || j != own + i)
@@ -85,57 +149,6 @@ void find_neighbors(const T* queries, Index n, Index d, const T* points, Index m
         });
       }
   for (Index i = 0; i < n * k; ++i) distances[i] = __builtin_sqrt(distances[i]) / scale;
-}
-
-// Merges `Count` vectors into `least`, which holds each lane's k least values in order.
-template <int Count>
-PYCLUST_INLINE void keep_least(const Vec<float>* values, Vec<float>* least, Index k) {
-  Vec<float> moving[Count];
-  for (int c = 0; c < Count; ++c) moving[c] = values[c];
-  for (Index j = 0; j < k; ++j) {
-    Vec<float> kept = least[j];
-    PYCLUST_UNROLL
-    for (int c = 0; c < Count; ++c) {
-      const Vec<float> lower = min(kept, moving[c]);
-      moving[c] = max(moving[c], kept), kept = lower;
-    }
-    least[j] = kept;
-  }
-}
-
-// Each query's mean distance to its nearest points of ranks `skip` to k − 1, in float32 with one
-// query per lane. `points` are already moved, and padded with infinities to a multiple of 8.
-template <class T>
-void mean_distances(const T* queries, Index n, Index d, const float* points, Index m,
-                    const T* center, double scale, Index skip, Index k, double* means) {
-  using V = Vec<float>;
-  constexpr int lanes = kLanes<float>, kGroup = 8, kMerged = 4, kBatch = 64;
-  Buffer<float> panel(d * lanes);
-  Buffer<V> least(k);
-  V waiting[kBatch + kMerged];
-  for (Index first = 0; first < n; first += lanes) {
-    pack_panel<T>(queries, n, d, first, lanes, panel.data(),
-                  [&](Index j, Vec<T> values) { return (values - center[j]) * T(scale); });
-    for (Index j = 0; j < k; ++j) least[j] = splat(kInfinity<float>);
-    for (Index start = 0; start < m; start += kBatch) {
-      // Points that no lane wants are overwritten, which takes no branch.
-      const V bar = least[k - 1];
-      V* end = waiting;
-      for (Index i = start; i < min(m, start + kBatch); i += kGroup) {
-        Tile<float, kGroup, 1> tile;
-        tile.fold(points + i * d, d, 1, panel, lanes, d, AddSquaredDifference{});
-        PYCLUST_UNROLL
-        for (int r = 0; r < kGroup; ++r)
-          *end = tile.at[r][0], end += less_bits(tile.at[r][0], bar) != 0;
-      }
-      for (int c = 0; c < kMerged - 1; ++c) end[c] = splat(kInfinity<float>);
-      for (V* next = waiting; next < end; next += kMerged) keep_least<kMerged>(next, least, k);
-    }
-    V total = {};
-    for (Index j = skip; j < k; ++j) total += sqrt(least[j]);
-    for (Index i = first; i < min(n, first + lanes); ++i)
-      means[i] = total[i - first] * (1 / scale / (k - skip));
-  }
 }
 
 }  // namespace PYCLUST_LEVEL

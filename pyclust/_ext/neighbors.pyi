@@ -13,7 +13,7 @@ def find_neighbors(
 ) -> None: ...
 def mean_distances(
     queries: np.ndarray,
-    moved_points: np.ndarray,
+    groups: np.ndarray,
     center: np.ndarray,
     scale: float,
     skip: int,

@@ -51,16 +51,17 @@ def find_neighbors(
 
 def mean_distances(
     const floating[:, ::1] queries,
-    const float[:, ::1] moved_points,
+    const float[:, :, ::1] groups,
     const floating[::1] center,
     double scale,
     Py_ssize_t skip,
     Py_ssize_t n_neighbors,
     double[::1] means,
 ):
-    """Fill `means`, leaving out the `skip` nearest. The points come in whole groups of 8."""
+    """Fill `means`, leaving out the `skip` nearest. `groups` are d × 8 panels of points."""
     with nogil:
         c_means(
-            level, &queries[0, 0], queries.shape[0], queries.shape[1], &moved_points[0, 0],
-            moved_points.shape[0], &center[0], scale, skip, skip + n_neighbors, &means[0],
+            level, &queries[0, 0], queries.shape[0], queries.shape[1], &groups[0, 0, 0],
+            groups.shape[0] * groups.shape[2], &center[0], scale, skip, skip + n_neighbors,
+            &means[0],
         )
