@@ -1,0 +1,136 @@
+// Dense or CSR rows, and the exact float64 arithmetic of k-means on one of them.
+#pragma once
+
+#include "simd.hpp"
+
+namespace pyclust {
+
+// All about a block of rows but the type of its values.
+struct Layout {
+  const void* values;
+  bool is_double;
+  std::ptrdiff_t n, d;
+  const int64_t* starts;   // CSR's row pointers; null for dense rows
+  const int32_t* columns;  // ascending within a row
+  const double* weights;   // null for all ones
+  const double* factors;   // row i stands for factors[i] times its values; null for all ones
+  double scale;            // a power of two that multiplies every distance, against overflow
+};
+
+namespace PYCLUST_LEVEL {
+
+// The sum of term(load, j) over j < size, where load(p) gives the doubles from p + j on.
+template <class Term>
+PYCLUST_INLINE double sum_over(Index size, Term term) {
+  constexpr int lanes = kLanes<double>;
+  double total = 0;
+  Index j = 0;
+  if (size >= lanes) {
+    const auto at = [&](Index first) {
+      return term([=](auto* p) { return load_as<double>(p + first); });
+    };
+    Vec<double> even = {}, odd = {};
+    for (; j + 2 * lanes <= size; j += 2 * lanes) even += at(j), odd += at(j + lanes);
+    if (j + lanes <= size) even += at(j), j += lanes;
+    total = sum_lanes(even + odd);
+  }
+  for (; j < size; ++j) total += term([=](auto* p) { return double(p[j]); });
+  return total;
+}
+
+template <class V>
+PYCLUST_INLINE V square(V value) {
+  return value * value;
+}
+
+template <class T>
+PYCLUST_INLINE double squared_norm(const T* x, Index d, double scale) {
+  return sum_over(d, [&](auto get) { return square(get(x) * scale); });
+}
+
+PYCLUST_INLINE double squared_gap(const double* a, const double* b, Index d, double scale) {
+  return sum_over(d, [&](auto get) { return square((get(a) - get(b)) * scale); });
+}
+
+template <class T>
+struct Rows : Layout {
+  const T* data;
+
+  Rows(const T* data, const Layout& layout) : Layout(layout), data(data) {}
+
+  bool is_sparse() const { return starts; }
+  double weight(Index i) const { return weights ? weights[i] : 1; }
+  double factor(Index i) const { return factors ? factors[i] : 1; }
+
+  // Adds times * (row i - origin) to `total`. Sparse rows have their origin at zero.
+  PYCLUST_INLINE void add(Index i, double times, const double* origin,
+                          double* __restrict total) const {
+    const double f = factor(i);
+    if (is_sparse()) {
+      for (Index t = starts[i]; t < starts[i + 1]; ++t) total[columns[t]] += times * (data[t] * f);
+      return;
+    }
+    const T* x = data + i * d;
+    Index j = 0;
+    for (; j + kLanes<double> <= d; j += kLanes<double>)
+      store(total + j, load(total + j) + times * (load_as<double>(x + j) * f - load(origin + j)));
+    for (; j < d; ++j) total[j] += times * (x[j] * f - origin[j]);
+  }
+
+  void copy(Index i, double* to) const {
+    std::memset(to, 0, d * sizeof(double));
+    const Index first = is_sparse() ? starts[i] : i * d,
+                end = is_sparse() ? starts[i + 1] : first + d;
+    for (Index t = first; t < end; ++t)
+      to[is_sparse() ? columns[t] : t - first] = data[t] * factor(i);
+  }
+
+  // What `distance` needs to know of a centre besides its values.
+  double center_norm(const double* center) const {
+    return is_sparse() ? squared_norm(center, d, scale) : 0;
+  }
+
+  // The scaled, squared distance from row i to a centre.
+  PYCLUST_INLINE double distance(Index i, const double* center, double norm) const {
+    if (is_sparse()) return sparse_distance(i, center, norm);
+    const T* x = data + i * d;
+    const double f = factor(i);
+    return sum_over(d, [&](auto get) { return square((get(x) * f - get(center)) * scale); });
+  }
+
+ private:
+  double sparse_distance(Index i, const double* center, double norm) const {
+    const double f = factor(i);
+    double stored = 0, covered = 0;
+    for (Index t = starts[i]; t < starts[i + 1]; ++t) {
+      stored += square((data[t] * f - center[columns[t]]) * scale);
+      covered += square(center[columns[t]] * scale);
+    }
+    if (stored + (norm - covered) > 1e-4 * norm) return stored + (norm - covered);
+    // That difference has cancelled, so visit the row's zeros instead.
+    Index next = 0;
+    for (Index t = starts[i]; t < starts[i + 1]; next = columns[t++] + 1)
+      stored += squared_norm(center + next, columns[t] - next, scale);
+    return stored + squared_norm(center + next, d - next, scale);
+  }
+};
+
+// Exact distances from rows to k centres.
+template <class T>
+struct Exact {
+  const Rows<T>& rows;
+  const double* centers;
+  Buffer<double> norms;
+
+  Exact(const Rows<T>& rows, const double* centers, Index k)
+      : rows(rows), centers(centers), norms(k) {
+    for (Index j = 0; j < k; ++j) norms[j] = rows.center_norm(centers + j * rows.d);
+  }
+
+  PYCLUST_INLINE double operator()(Index i, Index j) const {
+    return rows.distance(i, centers + j * rows.d, norms[j]);
+  }
+};
+
+}  // namespace PYCLUST_LEVEL
+}  // namespace pyclust

@@ -1,0 +1,5 @@
+"""The k-means family."""
+
+from .kmeans import KMeans
+
+__all__ = ["KMeans"]

@@ -1,0 +1,114 @@
+"""What all estimators with one centre per cluster share: prediction, distances and score."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+
+from .._core.base import Clusterer
+from .._core.blocks import Block
+from .._core.validation import check_rows, check_weights, require_finite, require_memory
+from ..distances import pairwise_distances
+from .lloyd import Partition
+from .points import Frame, NoFiniteDistance, Points, make_source
+
+
+class CenterClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
+    """Each row belongs to the nearest of `cluster_centers_`."""
+
+    n_jobs: int | None
+    cluster_centers_: np.ndarray
+    _accepts_sparse = True
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The nearest centre to each row of `X`."""
+        rows = self._check_rows(X, finite=False)
+        try:
+            return self._predict(rows)
+        except NoFiniteDistance:
+            require_finite(rows, "X", getattr(X, "columns", None))
+            raise
+
+    def transform(self, X: Any) -> np.ndarray:
+        """The distance from each row of `X` to each centre."""
+        return self._distances(self._check_rows(X))
+
+    def score(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> float:
+        """Minus the inertia of `X`."""
+        rows = self._check_rows(X)
+        points = self._points(rows, check_weights(sample_weight, rows.shape[0], "sample_weight"))
+        centers = self._centers()
+        points.source.set_state("labels", points.nearest(centers))
+        return -points.inertia(points.cost(centers))
+
+    def _predict(self, rows: Any) -> np.ndarray:
+        return self._points(rows).nearest(self._centers())
+
+    def _distances(self, rows: Any) -> np.ndarray:
+        centers = self._centers()
+        if isinstance(rows, np.ndarray):
+            metric = "cosine" if self._frame.spherical else "euclidean"
+            centers = centers.astype(np.result_type(rows, self.cluster_centers_))
+            distances = pairwise_distances(rows, centers, metric=metric, n_jobs=self.n_jobs)
+            return distances.astype(rows.dtype, copy=False)
+        n_bytes = rows.shape[0] * len(centers) * rows.dtype.itemsize
+        require_memory(n_bytes, "The matrix of distances", "Pass X a part at a time.")
+        return self._points(rows).source.per_row(
+            _fill_distances, self._frame, centers, dtype=rows.dtype, width=len(centers)
+        )
+
+    def _points(self, rows: Any, weights: np.ndarray | None = None) -> Points:
+        source = make_source(rows, weights, len(self.cluster_centers_), self.n_jobs)
+        return Points(source, self._frame)
+
+    def _centers(self) -> np.ndarray:
+        """The centres before they were rounded to float32, unless the user has set others."""
+        shown, precise = self.cluster_centers_, self._precise_centers
+        if shown is precise or np.array_equal(shown, precise.astype(np.float32)):
+            return precise
+        return np.ascontiguousarray(shown, np.float64)
+
+    def _keep_centers(self, points: Points, centers: np.ndarray) -> None:
+        self._frame, self._precise_centers = points.frame, centers
+        self.cluster_centers_ = centers.astype(points.source.dtype, copy=False)
+
+    def _keep(self, partition: Partition) -> None:
+        """Take a partition as the fitted model."""
+        points = partition.points
+        self._keep_centers(points, partition.centers)
+        self.labels_ = points.source.get_state("labels")
+        self.inertia_ = points.inertia(points.cost(partition.centers))
+
+    def _warn_of_duplicates(self, n_found: int) -> None:
+        if n_found < self.n_clusters:
+            things = "directions" if self._frame.spherical else "rows"
+            self._warn_too_few_clusters(n_found, f"X has only {n_found} distinct {things}")
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.cluster_centers_)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def check_centers(centers: Any, k: int, n_features: int) -> np.ndarray:
+    """A float64 copy of the centres that `init` gives."""
+    checked = check_rows(centers, "init", accept_sparse=True)
+    if checked.shape != (k, n_features):
+        raise ValueError(
+            f"init has shape {checked.shape}, but needs one row for each of the {k} clusters and "
+            f"one column for each of the {n_features} features."
+        )
+    return np.array(checked if isinstance(checked, np.ndarray) else checked.toarray(), np.float64)
+
+
+def _fill_distances(block: Block, out: np.ndarray, frame: Frame, centers: np.ndarray) -> None:
+    squares = frame.view(block).distances(centers)
+    if frame.spherical:
+        out[:] = np.where(block.state["factors"][:, None] > 0, squares / 2, 1)
+    else:
+        out[:] = np.sqrt(squares) / frame.scale

@@ -1,0 +1,156 @@
+"""A source of rows together with the way in which k-means measures them."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from .._core.blocks import Block, Source
+from .._core.scaling import measure_extent
+from .._ext.kmeans import Rows
+
+
+class NoFiniteDistance(ValueError):
+    def __init__(self) -> None:
+        super().__init__(
+            "X has a row so far from every centre that its squared distance overflows. Rescale X."
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """Sums are taken from `origin`, and distances are multiplied by `scale`.
+
+    In a `spherical` frame every row counts as its direction, and centres have unit length.
+    """
+
+    origin: np.ndarray
+    scale: float
+    spherical: bool = False
+
+    @classmethod
+    def around(cls, low: np.ndarray, high: np.ndarray) -> Self:
+        spread = high - low
+        # Either origin is subtracted without rounding, so sums of integers stay exact.
+        origin = np.where(np.abs(low) > 2 * spread, low, 0.0)
+        return cls(origin, _scale_for(spread.max() or np.abs(low).max()))
+
+    def view(self, block: Block) -> Rows:
+        if not self.spherical:
+            return Rows(block.rows, block.weights, None, self.scale)
+        return Rows(block.rows, self.weights(block), block.state["factors"], self.scale)
+
+    def weights(self, block: Block) -> np.ndarray | None:
+        """A row of zeros has no direction, and so no weight on the sphere."""
+        if not self.spherical:
+            return block.weights
+        if "factors" not in block.state:
+            factors = block.state["factors"] = Rows(block.rows, None, None, 1).inverse_lengths()
+            weights = np.sign(factors) * (1 if block.weights is None else block.weights)
+            block.state["weights"] = block.weights if factors.all() else weights
+        return block.state["weights"]
+
+
+def _scale_for(size: float) -> float:
+    return math.ldexp(1.0, min(-math.frexp(size)[1], 1000))
+
+
+def make_source(rows: Any, weights: np.ndarray | None, k: int, n_jobs: int | None) -> Source:
+    """Blocks that suit passes with k centres. A vector instruction counts as one multiply-add."""
+    if isinstance(rows, np.ndarray):
+        cost = (k + 16) * (rows.shape[1] + 8) // 32
+        return Source(rows, weights, row_cost=cost, n_jobs=n_jobs)
+    if not rows.has_canonical_format:
+        rows = rows.copy()
+        rows.sum_duplicates()
+    return Source(rows, weights, row_cost=1 + rows.nnz // rows.shape[0], n_jobs=n_jobs)
+
+
+@dataclass(slots=True)
+class Points:
+    source: Source
+    frame: Frame
+
+    @classmethod
+    def of(
+        cls,
+        rows: Any,
+        weights: np.ndarray | None,
+        k: int,
+        n_jobs: int | None,
+        spherical: bool = False,
+    ) -> Self:
+        """Finite rows, in a frame of their own."""
+        source = make_source(rows, weights, k, n_jobs)
+        if spherical:
+            return cls(source, Frame(np.zeros(source.n_features), 1.0, spherical))
+        if not isinstance(rows, np.ndarray):
+            size = max(rows.data.max(initial=0), -rows.data.min(initial=0))
+            return cls(source, Frame(np.zeros(source.n_features), _scale_for(size)))
+        extent = measure_extent(source)
+        return cls(source, Frame.around(extent.low, extent.high))
+
+    def like(self, rows: Any, weights: np.ndarray | None, k: int) -> "Points":
+        """Other rows in the same frame."""
+        return Points(make_source(rows, weights, k, self.source.n_threads), self.frame)
+
+    def as_centers(self, indices: np.ndarray) -> np.ndarray:
+        """Some rows as dense float64 centres."""
+        rows = self.source.take(indices)[0]
+        centers = np.array(rows if isinstance(rows, np.ndarray) else rows.toarray(), np.float64)
+        return directions(centers) if self.frame.spherical else centers
+
+    def nearest(self, centers: np.ndarray) -> np.ndarray:
+        """The label of every row, leaving the blocks' own labels alone."""
+        return self.source.per_row(_fill_nearest, self.frame, centers, dtype=np.int32)
+
+    def cost(self, centers: np.ndarray) -> float:
+        """The scaled inertia of the blocks' labels."""
+        return self.source.sum(_cost, self.frame, centers)
+
+    def inertia(self, cost: float) -> float:
+        """A cost in the user's units. On the sphere, 1 − cos is half the squared distance."""
+        return cost / 2 if self.frame.spherical else cost / self.frame.scale / self.frame.scale
+
+    def farthest(self, centers: np.ndarray, count: int) -> tuple[np.ndarray, ...]:
+        """The distances, numbers and labels of the rows farthest from their own centres."""
+
+        def merge(*parts: tuple[np.ndarray, ...]) -> tuple[np.ndarray, ...]:
+            return _top(count, *map(np.concatenate, zip(*parts, strict=True)))
+
+        return self.source.reduce(merge, _farthest, self.frame, centers, count)
+
+
+def directions(centers: np.ndarray) -> np.ndarray:
+    return centers * Rows(centers, None, None, 1).inverse_lengths()[:, None]
+
+
+def weighted_sum(values: np.ndarray, weights: np.ndarray | None) -> float:
+    return float(values.sum() if weights is None else values @ weights)
+
+
+def _fill_nearest(block: Block, labels: np.ndarray, frame: Frame, centers: np.ndarray) -> None:
+    if frame.view(block).assign(centers, labels) < 0:
+        raise NoFiniteDistance
+
+
+def _cost(block: Block, frame: Frame, centers: np.ndarray) -> float:
+    distances = frame.view(block).distances(centers, block.state["labels"])
+    return weighted_sum(distances, frame.weights(block))
+
+
+def _farthest(block: Block, frame: Frame, centers: np.ndarray, count: int) -> tuple:
+    labels = block.state["labels"]
+    distances = frame.view(block).distances(centers, labels)
+    if (weights := frame.weights(block)) is not None:
+        distances[weights == 0] = 0
+    return _top(count, distances, np.arange(block.start, block.span.stop), labels)
+
+
+def _top(count: int, keys: np.ndarray, *others: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The entries with the greatest keys, greatest first; of equal ones, the earliest."""
+    last = max(len(keys) - count, 0)
+    kept = np.flatnonzero(keys >= np.partition(keys, last)[last])
+    kept = kept[np.argsort(-keys[kept], kind="stable")[:count]]
+    return tuple(values[kept] for values in (keys, *others))
