@@ -15,6 +15,7 @@ from setuptools.command.build_ext import build_ext
 
 EXT = Path("pyclust/_ext")
 FLAGS = ["-std=c++17", "-O3", "-g0", "-fno-math-errno", "-fno-wrapv", "-fvisibility=hidden"]
+FLAGS += ["-Wno-uninitialized"]  # GCC 12 warns about its own AVX-512 header.
 AVX2 = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mpopcnt", "-ffp-contract=fast"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl"]
 IS_X86 = sysconfig.get_platform().endswith(("x86_64", "amd64"))

@@ -14,6 +14,12 @@
 #define PYCLUST_JOIN(a, b) PYCLUST_JOIN_(a, b)
 
 namespace pyclust {
+// Stands in for the first argument where its type is known only at run time.
+struct Floats {
+  const void* data;
+  bool is_single;
+};
+
 struct Copies {
   void (*of_float)();
   void (*of_double)();
@@ -43,13 +49,18 @@ struct Copies {
 #define PYCLUST_WIDEN(name)
 #endif
 
-#define PYCLUST_PASS(name)                             \
-  extern const Copies name##_avx2, name##_avx512;      \
-  template <class T, class... Rest>                    \
-  auto name(int level, const T* first, Rest... rest) { \
-    auto pass = &baseline::name<T>;                    \
-    PYCLUST_WIDEN(name)                                \
-    return pass(first, rest...);                       \
+#define PYCLUST_PASS(name)                                                                 \
+  extern const Copies name##_avx2, name##_avx512;                                          \
+  template <class T, class... Rest>                                                        \
+  auto name(int level, const T* first, Rest... rest) {                                     \
+    auto pass = &baseline::name<T>;                                                        \
+    PYCLUST_WIDEN(name)                                                                    \
+    return pass(first, rest...);                                                           \
+  }                                                                                        \
+  template <class... Rest>                                                                 \
+  auto name(int level, Floats first, Rest... rest) {                                       \
+    return first.is_single ? name(level, static_cast<const float*>(first.data), rest...)   \
+                           : name(level, static_cast<const double*>(first.data), rest...); \
   }
 
 #endif

@@ -1,0 +1,307 @@
+// The passes of the inner loops: on which side of a plane, or of its margin, each row lies.
+//
+// Sides are bits, 64 rows to a word, and sums over a side are updated only by the rows whose bit
+// flipped. Values come from a float32 copy of the rows; a row within the rounding error of a
+// boundary is evaluated again in float64, so the answer is that of float64.
+#pragma once
+
+#include "plane_rows.hpp"
+
+namespace pyclust {
+
+// A set of rows, and which of them have a value above `threshold` or below `-threshold`.
+struct SignSet {
+  const uint64_t* members;
+  uint64_t *above, *below;
+  double threshold;
+  double* sum;  // Σ weight × sign × [z 1]
+};
+
+// A set of rows that each cost weight × max(0, margin - direction × value).
+struct HingeSet {
+  const uint64_t* members;
+  uint64_t *inside, *near, *drawn;
+  double direction, margin, cost;
+  double* sum;  // Σ weight × [z 1] over the rows inside the margin
+};
+
+struct Screening {
+  int64_t n_drawn, n_violators;
+};
+
+namespace PYCLUST_LEVEL {
+
+constexpr int kWord = 64, kSingle = kLanes<float>, kStep = kTileVectors * kSingle;
+
+template <class T>
+void pack_single(const T* x, const PlaneBlock* block) {
+  const PlaneRows<T> rows(x, block);
+  const Index d = rows.d;
+  Buffer<float> reach(d * kSingle);
+  for (Index first = 0; first < rows.n; first += kWord) {
+    float* panel = rows.panels + first * d;
+    rows.pack(first, kWord, panel);
+    for (Index j = 0; j < d; ++j) {
+      auto most = load(reach + j * kSingle);
+      for (int i = 0; i < kWord; i += kSingle) most = max(most, abs(load(panel + j * kWord + i)));
+      store(reach + j * kSingle, most);
+    }
+  }
+  for (Index j = 0; j < d * kSingle; ++j)
+    rows.reach[j / kSingle] = max<double>(rows.reach[j / kSingle], reach[j]);
+}
+
+// Sets bit i of a word where label i is `cluster` (own) or any other cluster (not own).
+template <class T>
+void mark_members(const T*, const int32_t* labels, Index n, int cluster, bool own, uint64_t* out) {
+  for (Index first = 0; first < n; first += kWord) {
+    int32_t padded[kWord];
+    const int32_t* from = labels + first;
+    if (first + kWord > n) {
+      for (Index i = 0; i < kWord; ++i) padded[i] = first + i < n ? from[i] : -1;
+      from = padded;
+    }
+    uint64_t same = 0, clustered = 0;
+    for (int i = 0; i < kWord; i += kSingle) {
+      const auto label = load_as<float>(from + i);
+      same |= uint64_t(less_bits(abs(label - float(cluster)), splat(0.5f))) << i;
+      clustered |= uint64_t(less_bits(splat(-0.5f), label)) << i;
+    }
+    out[first / kWord] = own ? same : clustered & ~same;
+  }
+}
+
+// Rounds a plane to float32, and bounds the error of its values beside a boundary at `offset`.
+inline float round_plane(const PlaneBlock& rows, const double* plane, double offset, float* out) {
+  double size = abs(plane[rows.d]) + abs(offset), slope = 0;
+  for (Index j = 0; j < rows.d; ++j) size += abs(plane[j]) * rows.reach[j], slope += abs(plane[j]);
+  const bool in_range = size + slope < 1e37;
+  for (Index j = 0; j <= rows.d; ++j) out[j] = in_range ? float(plane[j]) : 0;
+  return in_range ? float((rows.d + 6) * 6e-8 * size + 1e-37 * (1 + slope)) : kInfinity<float>;
+}
+
+// A value that is only rounding noise counts as zero, so that its sign does not hang on the noise.
+template <class T>
+double exact_value(const PlaneRows<T>& rows, const double* plane, Index row) {
+  double value = plane[rows.d], slope = 0, largest = 0;
+  for (Index j = 0; j < rows.d; ++j) {
+    const double z = rows.at(row, j);
+    value += plane[j] * z, slope += abs(plane[j]), largest = max(largest, abs(z));
+  }
+  return abs(value) > 1e-12 * (slope * largest + abs(plane[rows.d])) ? value : 0;
+}
+
+// Rows waiting to be added to a sum. A batch is added with few branches, and its loads overlap.
+struct Flips {
+  static constexpr int kBatch = 256;
+  int count;
+  Index row[kBatch + 2 * kWord];
+  double factor[kBatch + 2 * kWord];
+
+  PYCLUST_INLINE void note(Index first, uint64_t flipped, uint64_t raised, double size = 1) {
+    int next = count;
+    for_each_bit(flipped, [&](int bit) {
+      row[next] = first + bit;
+      factor[next++] = size * (int(raised >> bit & 1) * 2 - 1);
+    });
+    count = next;
+  }
+
+  template <class T>
+  void add_to(double* sum, const PlaneRows<T>& rows, const double* weights) {
+    if (weights)
+      for (int i = 0; i < count; ++i) factor[i] *= weights[row[i]];
+    const Index d = rows.d;
+    for_each_group<2>((d + kWide - 1) / kWide, [&](Index chunk, auto n_chunks) {
+      Vec<double> totals[2][n_chunks] = {};
+      double total_factor[2] = {};
+      for_each_group<2>(count, [&](Index first, auto n_rows) {
+        for (int i = 0; i < n_rows; ++i) {
+          total_factor[i] += factor[first + i];
+          for (int c = 0; c < n_chunks; ++c)
+            totals[i][c] += factor[first + i] * rows.chunk(row[first + i], (chunk + c) * kWide);
+        }
+      });
+      for (Index j = chunk * kWide, i = 0; j < d && i < n_chunks * kWide; ++j, ++i)
+        sum[j] += totals[0][i / kWide][i % kWide] + totals[1][i / kWide][i % kWide];
+      if (chunk == 0) sum[d] += total_factor[0] + total_factor[1];
+    });
+    count = 0;
+  }
+};
+
+// Brings the sets `which` up to date, each against the plane of the same number.
+template <class T>
+void update_signs(const T* x, const PlaneBlock* block, const double* weights, const double* planes,
+                  SignSet* sets, const Index* which, Index n_which) {
+  const PlaneRows<T> rows(x, block);
+  const Index d = rows.d, p = d + 1;
+  Buffer<float> rounded(n_which * p), error(n_which);
+  Buffer<Flips> flips(n_which);
+  for (Index i = 0; i < n_which; ++i)
+    error[i] = round_plane(rows, planes + which[i] * p, sets[which[i]].threshold, rounded + i * p);
+
+  const auto settle = [&](Index i, Index first, uint64_t above, uint64_t below, uint64_t unsure) {
+    const SignSet& set = sets[which[i]];
+    const Index word = first / kWord;
+    for_each_bit(unsure, [&](int bit) {
+      const double value = exact_value(rows, planes + which[i] * p, first + bit);
+      above |= uint64_t(value > set.threshold) << bit;
+      below |= uint64_t(value < -set.threshold) << bit;
+    });
+    const uint64_t rose = above ^ set.above[word], fell = below ^ set.below[word];
+    flips[i].note(first, rose & fell, above, 2);
+    flips[i].note(first, rose ^ fell, above | set.below[word]);
+    set.above[word] = above, set.below[word] = below;
+    if (flips[i].count > Flips::kBatch) flips[i].add_to(set.sum, rows, weights);
+  };
+
+  for (Index first = 0; first < rows.n; first += kWord)
+    for_each_group<kTileRows>(n_which, [&](Index group, auto count) {
+      uint64_t above[count] = {}, below[count] = {};
+      for (int step = 0; step < kWord; step += kStep) {
+        const auto values =
+            evaluate<count>(rounded + group * p, d, rows.panels + first * d + step, kWord);
+        PYCLUST_UNROLL
+        for (int i = 0; i < count; ++i) {
+          const auto clear = splat(float(sets[which[group + i]].threshold) + error[group + i]);
+          PYCLUST_UNROLL
+          for (int v = 0; v < kTileVectors; ++v) {
+            above[i] |= uint64_t(less_bits(clear, values.at[i][v])) << (step + v * kSingle);
+            below[i] |= uint64_t(less_bits(values.at[i][v], -clear)) << (step + v * kSingle);
+          }
+        }
+      }
+      for (int i = 0; i < count; ++i) {
+        const SignSet& set = sets[which[group + i]];
+        const uint64_t members = set.members[first / kWord];
+        above[i] &= members, below[i] &= members;
+        const uint64_t unsure = members & ~(above[i] | below[i]);
+        if (unsure | (above[i] ^ set.above[first / kWord]) | (below[i] ^ set.below[first / kWord]))
+          settle(group + i, first, above[i], below[i], unsure);
+      }
+    });
+  for (Index i = 0; i < n_which; ++i) flips[i].add_to(sets[which[i]].sum, rows, weights);
+}
+
+// Sorts the rows of each set by their gap to its margin. Those within `width` are near, and
+// drawn; one farther off is drawn with probability width / gap. A violator is a row that has
+// crossed the margin since the last call, when it was not near.
+template <class T>
+Screening screen_hinges(const T* x, const PlaneBlock* block, const double* weights,
+                        const double* plane, HingeSet* sets, Index n_sets, double width,
+                        Index first_row) {
+  const PlaneRows<T> rows(x, block);
+  const Index d = rows.d;
+  Buffer<float> rounded(d + 1);
+  Buffer<Flips> flips(n_sets);
+  double farthest_margin = 0;
+  for (Index s = 0; s < n_sets; ++s) farthest_margin = max(farthest_margin, abs(sets[s].margin));
+  const auto error = splat(round_plane(rows, plane, farthest_margin, rounded));
+  // Rows that float32 cannot place are near too.
+  const auto near_gap = max(splat(float(min(width, 1e38))), 2 * error);
+
+  // Golden-ratio steps spread the draws more evenly than random numbers would.
+  constexpr uint32_t kGolden = 0x9E3779B9;
+  Vec<uint32_t, kSingle> lane_steps;
+  for (int lane = 0; lane < kSingle; ++lane) lane_steps[lane] = lane * kGolden;
+
+  Screening result = {};
+  for (Index first = 0; first < rows.n; first += kWord) {
+    constexpr int kVectors = kWord / kSingle;
+    Vec<float> values[kVectors], chance[kVectors];
+    for (int step = 0; step < kWord; step += kStep) {
+      const auto tile = evaluate<1>(rounded.data(), d, rows.panels + first * d + step, kWord);
+      for (int v = 0; v < kTileVectors; ++v) values[step / kSingle + v] = tile.at[0][v];
+    }
+    for (int v = 0; v < kVectors; ++v) {
+      const auto turn = lane_steps + uint32_t(first_row + first + v * kSingle + 1) * kGolden;
+      chance[v] = __builtin_convertvector((IntVec<float>)(turn >> 8), Vec<float>) * 0x1p-24f;
+    }
+    for (Index s = 0; s < n_sets; ++s) {
+      const HingeSet& set = sets[s];
+      const Index word = first / kWord;
+      uint64_t inside = 0, near = 0, drawn = 0, sure = 0;
+      PYCLUST_UNROLL
+      for (int v = 0; v < kVectors; ++v) {
+        const auto slack = float(set.direction) * values[v] - float(set.margin), gap = abs(slack);
+        inside |= uint64_t(less_bits(slack, Vec<float>{})) << v * kSingle;
+        sure |= uint64_t(less_bits(error, gap)) << v * kSingle;
+        near |= uint64_t(less_bits(gap, near_gap)) << v * kSingle;
+        drawn |= uint64_t(less_bits(gap * chance[v], near_gap)) << v * kSingle;
+      }
+      const uint64_t members = set.members[word];
+      inside &= members & sure, near &= members, drawn &= members;
+      for_each_bit(members & ~sure, [&](int bit) {
+        const double value = exact_value(rows, plane, first + bit);
+        inside |= uint64_t(set.direction * value < set.margin) << bit;
+      });
+      const uint64_t crossed = inside ^ set.inside[word];
+      result.n_violators += __builtin_popcountll(crossed & ~set.near[word]);
+      result.n_drawn += __builtin_popcountll(drawn);
+      set.inside[word] = inside, set.near[word] = near, set.drawn[word] = drawn;
+      if (!crossed) continue;
+      flips[s].note(first, crossed, inside);
+      if (flips[s].count > Flips::kBatch) flips[s].add_to(set.sum, rows, weights);
+    }
+  }
+  for (Index s = 0; s < n_sets; ++s) flips[s].add_to(sets[s].sum, rows, weights);
+  return result;
+}
+
+// Lists the drawn rows in order as [z 1], and adds the pull of all other rows to `fixed`.
+// The five rows of `terms` receive, for each drawn row's dual variable, its row number, target
+// value, lower and upper bound, and its value at the plane last screened.
+template <class T>
+void gather_hinges(const T* x, const PlaneBlock* block, const double* weights, const double* plane,
+                   const HingeSet* sets, Index n_sets, double width, Index first_row, Index n_drawn,
+                   double* drawn_rows, double* terms, double* fixed) {
+  const PlaneRows<T> rows(x, block);
+  const Index d = rows.d, p = d + 1;
+  for (Index s = 0; s < n_sets; ++s)
+    for (Index j = 0; j < p; ++j) fixed[j] += sets[s].direction * sets[s].cost * sets[s].sum[j];
+
+  for (Index word = 0; word * kWord < rows.n; ++word) {
+    uint64_t any = 0;
+    for (Index s = 0; s < n_sets; ++s) any |= sets[s].drawn[word];
+    for_each_bit(any, [&](int bit) {
+      const Index row = word * kWord + bit;
+      for (const HingeSet* set = sets; set < sets + n_sets; ++set) {
+        if (!(set->drawn[word] >> bit & 1)) continue;
+        double* z = drawn_rows;
+        Vec<double> products = {};
+        Index j = 0;
+        for (; j + kWide <= d; j += kWide) {
+          store(z + j, rows.chunk(row, j));
+          products += load(z + j) * load(plane + j);
+        }
+        double value = sum_lanes(products) + plane[d];
+        for (; j < d; ++j) z[j] = rows.at(row, j), value += z[j] * plane[j];
+        z[d] = 1;
+
+        const double target = set->direction * set->margin;
+        const double force = set->direction * set->cost * (weights ? weights[row] : 1);
+        // A far row stands for those that were not drawn, should it cross the margin.
+        const double copies =
+            set->near[word] >> bit & 1 ? 1 : max(1.0, abs(value - target) / width);
+        const bool inside = set->inside[word] >> bit & 1;
+        const double now = inside ? force : 0, across = now + (inside ? -force : force) * copies;
+        for (j = 0; j < p; ++j) fixed[j] -= now * z[j];
+        const double term[] = {double(first_row + row), target, min(now, across), max(now, across),
+                               now};
+        for (int i = 0; i < 5; ++i) terms[i * n_drawn] = term[i];
+        drawn_rows += p, ++terms;
+      }
+    });
+  }
+}
+
+}  // namespace PYCLUST_LEVEL
+
+PYCLUST_PASS(pack_single)
+PYCLUST_PASS(mark_members)
+PYCLUST_PASS(update_signs)
+PYCLUST_PASS(screen_hinges)
+PYCLUST_PASS(gather_hinges)
+
+}  // namespace pyclust

@@ -1,0 +1,159 @@
+"""The passes of plane clustering's inner loops."""
+
+import numpy as np
+
+cimport cython
+from libc.stdint cimport int32_t, int64_t, uint64_t
+from libcpp.vector cimport vector
+
+from .cpu cimport level
+from .plane_fit cimport PlaneRows
+
+cdef extern from "plane_sides.hpp" namespace "pyclust" nogil:
+    cdef struct SignSet:
+        const uint64_t* members
+        uint64_t* above
+        uint64_t* below
+        double threshold
+        double* sum
+
+    cdef struct HingeSet:
+        const uint64_t* members
+        uint64_t* inside
+        uint64_t* near
+        uint64_t* drawn
+        double direction, margin, cost
+        double* sum
+
+    cdef struct Screening:
+        int64_t n_drawn, n_violators
+
+    void pack_single(int, ...) except +
+    void mark_members(int, ...)
+    void update_signs(int, ...) except +
+    Screening screen_hinges(int, ...) except +
+    void gather_hinges(int, ...)
+
+
+cdef int keep_single_copy(PlaneRows rows, Py_ssize_t n_words) except -1:
+    panels, reach = np.empty(64 * n_words * rows.block.d + 16, np.float32), np.zeros(rows.block.d)
+    cdef float[::1] panel_values = panels
+    cdef double[::1] reach_values = reach
+    rows.buffers += [panels, reach]
+    # On a cache line, so that no load straddles two.
+    rows.block.panels = <float*> ((<size_t> &panel_values[0] + 63) & ~(<size_t> 63))
+    rows.block.reach = &reach_values[0]
+    with nogil:
+        pack_single(level, rows.x, &rows.block)
+    return 0
+
+
+@cython.final
+cdef class Sides:
+    """For each plane i, the side of it on which each row of a set lies.
+
+    The set is cluster i if `own`, and else all other clusters. A row within `threshold` of zero is
+    on neither side.
+    """
+
+    cdef PlaneRows rows
+    cdef const double[::1] weight_values
+    cdef const double* weights
+    cdef Py_ssize_t n_words
+    cdef vector[uint64_t] bits
+    cdef vector[SignSet] sets
+    cdef object sums
+
+    def __init__(self, PlaneRows rows not None, const int32_t[::1] labels, Py_ssize_t k,
+                 const double[::1] weights, bint own=False, double threshold=0):
+        cdef Py_ssize_t i, n_words = (rows.block.n + 63) // 64
+        cdef uint64_t* bits
+        rows.check_length(labels.shape[0])
+        if weights is not None:
+            rows.check_length(weights.shape[0])
+            self.weight_values, self.weights = weights, &weights[0]
+        if rows.block.panels == NULL:
+            keep_single_copy(rows, n_words)
+        self.rows, self.n_words, self.sums = rows, n_words, np.zeros((k, rows.block.d + 1))
+        cdef double[:, ::1] sums = self.sums
+        self.bits.resize(3 * k * n_words)
+        self.sets.resize(k)
+        with nogil:
+            for i in range(k):
+                bits = &self.bits[3 * i * n_words]
+                mark_members(level, rows.x, &labels[0], rows.block.n, i, own, bits)
+                self.sets[i] = SignSet(bits, bits + n_words, bits + 2 * n_words, threshold,
+                                       &sums[i, 0])
+
+    def update(self, const double[:, ::1] planes, list which):
+        """Move the planes numbered in `which`; return Σ weight × sign × [z 1] for every plane."""
+        cdef vector[Py_ssize_t] chosen = which
+        self.rows.check_width(planes.shape[1])
+        for i in chosen:
+            if not 0 <= i < min(planes.shape[0], <Py_ssize_t> self.sets.size()):
+                raise IndexError(f"there is no plane {i}")
+        with nogil:
+            update_signs(level, self.rows.x, &self.rows.block, self.weights, &planes[0, 0],
+                         self.sets.data(), chosen.data(), chosen.size())
+        return self.sums
+
+
+@cython.final
+cdef class Hinges:
+    """The hinge losses of one plane over a block.
+
+    Each term (sides, margin, cost, signed) charges the rows of that plane's set in `sides`
+    cost × max(0, margin − direction × value). If `signed`, a row's direction is its side; if
+    not, it is charged for both directions.
+    """
+
+    cdef Sides sides
+    cdef list terms
+    cdef vector[uint64_t] bits
+    cdef vector[double] sums
+    cdef vector[HingeSet] sets
+    cdef Py_ssize_t first_row, n_drawn
+    cdef const double[::1] plane
+    cdef double width
+
+    def __init__(self, list terms, Py_ssize_t cluster, Py_ssize_t first_row):
+        cdef Sides sides = terms[0][0]
+        cdef Py_ssize_t s, n_words = sides.n_words, p = sides.rows.block.d + 1
+        cdef const uint64_t* members
+        cdef uint64_t* bits
+        cdef SignSet signs
+        self.sides, self.terms, self.first_row = sides, terms, first_row
+        self.bits.resize(6 * len(terms) * n_words)
+        self.sums.resize(2 * len(terms) * p)
+        for s in range(2 * len(terms)):
+            sides, margin, cost, is_signed = terms[s // 2]
+            signs, bits = sides.sets.at(cluster), &self.bits[3 * s * n_words]
+            members = signs.members
+            if is_signed:
+                members = signs.below if s % 2 else signs.above
+            self.sets.push_back(HingeSet(members, bits, bits + n_words, bits + 2 * n_words,
+                                         -1 if s % 2 else 1, margin, cost, &self.sums[s * p]))
+
+    def screen(self, const double[::1] plane, double width):
+        """Draw the rows near the margin of `plane`; return their count and that of violators."""
+        cdef Screening result
+        cdef PlaneRows rows = self.sides.rows
+        rows.check_width(plane.shape[0])
+        with nogil:
+            result = screen_hinges(level, rows.x, &rows.block, self.sides.weights, &plane[0],
+                                   self.sets.data(), self.sets.size(), width, self.first_row)
+        self.plane, self.width, self.n_drawn = plane, width, result.n_drawn
+        return result.n_drawn, result.n_violators
+
+    def gather(self):
+        """The rows last drawn, their dual variables' terms, and the pull of all other rows."""
+        cdef PlaneRows rows = self.sides.rows
+        cdef Py_ssize_t p = rows.block.d + 1
+        result = np.empty((self.n_drawn, p)), np.empty((5, self.n_drawn)), np.zeros(p)
+        cdef double[:, ::1] drawn = result[0], terms = result[1]
+        cdef double[::1] fixed = result[2]
+        with nogil:
+            gather_hinges(level, rows.x, &rows.block, self.sides.weights, &self.plane[0],
+                          self.sets.data(), self.sets.size(), self.width, self.first_row,
+                          self.n_drawn, &drawn[0, 0], &terms[0, 0], &fixed[0])
+        return result
