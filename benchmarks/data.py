@@ -16,6 +16,6 @@ def has_table(name: str) -> bool:
 
 def read_table(name: str) -> tuple[np.ndarray, np.ndarray | None]:
     """A set's rows, and its classes as 0, 1, … if it has any."""
-    table = pd.read_csv(FOLDER / "data" / f"{name}.csv", float_precision="round_trip")
+    table = pd.read_csv(FOLDER / "data" / f"{name}.csv")
     classes = pd.factorize(table.pop("label"))[0] if "label" in table else None
     return np.ascontiguousarray(table, dtype=np.float64), classes

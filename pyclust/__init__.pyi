@@ -1,0 +1,4 @@
+from . import datasets, kernels, solvers
+from .distances import pairwise_distances
+from .kmeans import KMeans
+from .planes import ILSTWSVC, KPC, KPPC, LSTWSVC, TWSVC, PlaneClusterer, RampTWSVC

@@ -28,6 +28,10 @@ class TrainingSet:
     kept: np.ndarray | None
     seed: Seed
 
+    @property
+    def n_given_rows(self) -> int:
+        return self.rows.shape[0] if self.kept is None else len(self.kept)
+
     @cached_property
     def rng(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)

@@ -1,0 +1,271 @@
+"""The base of the plane estimators."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+
+from .._core.base import Clusterer, TrainingSet
+from .._core.blocks import Source
+from .._core.progress import steps
+from .._core.threads import single_threaded_blas
+from .._core.validation import Seed, check_choice, check_integer, check_number, require_memory
+from ..solvers import TrackedSolver
+from . import passes
+from .coordinates import Coordinates, Frame, unit_normals
+from .lifts import Lift, choose_landmarks, onto_row_space
+from .loop import Assignment, Loop, Rule
+from .model import PlaneModel
+from .partition import Partition, Workspace
+from .starts import Starter
+
+_PENALTY_PER_RESIDUAL, _LEAST_PENALTY, _MOST_PENALTY = 0.2, 1e-7, 1 / 32
+
+
+@dataclass(repr=False, eq=False)
+class PlaneClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
+    """Fits a plane w·x + b = 0 to each cluster, moves each row to its nearest plane, and repeats.
+
+    A method is a subclass with one function, `step`. It gets starts, kernels, scaling, solvers
+    and statistics from here.
+
+    Parameters
+    ----------
+    n_clusters : int
+    c, v : float or "auto"
+        The weight of the other clusters' rows, and of the ridge ½‖u‖². "auto" makes both follow the
+        start's residual, so that thin planes stay in place.
+    kernel : None, a name such as "rbf", or an object from `pyclust.kernels`
+        With a kernel, the planes are linear in the features K(x, landmarks).
+    n_landmarks : int or "all"
+        The most rows used as landmarks. Memory is 12 bytes × rows × landmarks.
+    init : "auto", "k-means", "planes", "nng", "random", or one label per row
+        "auto" takes "planes" where the data is planar and else "k-means"; with a kernel, it takes
+        the best of the k-means, NNG and spectral labels.
+    keep : "auto", "best" or "last"
+        Which pass to return. "last" is the papers' loop. "best" is the pass whose labels score
+        best, and stops once they no longer improve. "auto" is "best" only with `init="auto"`.
+    n_neighbors : int
+        The degree of the graph of `init="nng"`.
+    solver : str or back end
+        See `pyclust.solvers`.
+    assign : "distance" or "value"
+        Whether rows compare |w·x + b| / ‖w‖, or |w·x + b| as the papers' authors do.
+    standardize : bool
+        Whether to centre the data and divide all columns by one common scale, which keeps angles.
+    max_iter, max_cccp_iter : int
+        The most passes, and the most CCCP steps for a plane within a pass.
+    tol : float
+        CCCP stops once a plane moves by no more than this.
+    random_state : None, int or Generator
+    n_jobs : None or int
+        Threads; None means all usable cores. It never changes the result.
+    verbose : int
+        Shows a progress bar.
+
+    Attributes
+    ----------
+    labels_ : (n,) array
+    coef_, intercept_ : (k, d) and (k,) arrays
+        The fitted w and b, in the user's units. Linear models only.
+    normals_, offsets_ : (k, d) and (k,) arrays
+        The same planes with ‖w‖ = 1. The largest entry of each normal is positive.
+    kernel_, landmarks_, dual_coef_, intercept_
+        A kernel model's values are `kernel_(X, landmarks_) @ dual_coef_.T + intercept_`.
+    cluster_sizes_, rms_distances_ : (k,) arrays
+        Each plane's row count, and its rows' weighted root-mean-square distance to it.
+    c_, v_, init_ : float, float, str
+        The values and the start that were used.
+    n_iter_ : int
+    history_ : list of dict
+        Each pass's "objective" (the sum of squared distances to the nearest plane), "cccp_steps"
+        (over all planes) and "label_changes".
+    solver_stats_ : SolverStats
+    """
+
+    n_clusters: int = 2
+    _: KW_ONLY
+    c: float | str = "auto"
+    v: float | str = "auto"
+    kernel: Any = None
+    n_landmarks: int | str = 200
+    init: str | ArrayLike = "auto"
+    keep: str = "auto"
+    n_neighbors: int = 5
+    solver: Any = "auto"
+    assign: str = "distance"
+    standardize: bool = True
+    max_iter: int = 300
+    max_cccp_iter: int = 30
+    tol: float = 1e-3
+    random_state: Seed = None
+    n_jobs: int | None = None
+    verbose: int = 0
+
+    def step(self, partition: Partition) -> np.ndarray:
+        """One plane (w, b) for each cluster of `partition`, as the rows of a k × p array."""
+        raise NotImplementedError(f"{type(self).__name__} must define step(partition).")
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Each row's distance to each plane; with a kernel, among the landmark features."""
+        rows = self._check_rows(X)
+        return self._model.distances(rows, self.n_jobs)
+
+    def initial_labels(self, X: Any, sample_weight: ArrayLike | None = None) -> np.ndarray:
+        """The labels that `fit` would start from, for use as another estimator's `init`."""
+        scratch = type(self)(**self.get_params(deep=False))
+        training = scratch._training_set(scratch._check_rows(X, reset=True), sample_weight)
+        with single_threaded_blas:
+            starter = scratch._starter(training, scratch._row_weights(training)[0])[0]
+            labels, _ = starter.labels(self.init)
+        if training.kept is None:
+            return labels
+        everyone = np.full(len(training.kept), -1, np.int32)
+        everyone[training.kept] = labels
+        return everyone
+
+    def _fit(self, training: TrainingSet) -> None:
+        self._check_arguments()
+        solver, k = TrackedSolver(self.solver), self.n_clusters
+        weights, other_weights = self._row_weights(training)
+        starter, lift = self._starter(training, weights)
+        n_features = (
+            starter.rows.shape[1] if self.kernel is None else self._count_landmarks(training)
+        )
+        self._require_memory(len(training.rows), n_features)
+        labels, self.init_ = starter.labels(self.init)
+
+        features = starter.rows
+        if self.kernel is not None:
+            lift = choose_landmarks(self.kernel, features, weights, n_features, training.rng)
+            features = lift.of_all(features, self.n_jobs)
+        source = Source(features, weights, row_cost=n_features * k + 16, n_jobs=self.n_jobs)
+        frame = Frame.around(source)
+        source.map(passes.open_block, frame)
+        source.set_state("labels", labels)
+        if other_weights is not weights:
+            source.set_state("other_weights", other_weights)
+        counts, moments = source.sum(passes.moments, k)
+        coordinates = Coordinates.of(
+            frame, moments.sum(0), standardize=self.standardize, drop_flat=k > 1
+        )
+        workspace = Workspace(source, frame, coordinates, solver, other_weights is not weights)
+        partition = Partition(workspace, counts, moments)
+        self._settle_penalties(partition)
+
+        loop = Loop(workspace, starter.rule)
+        iterations = steps(self.max_iter, type(self).__name__, self.verbose)
+        score = (lambda: starter.score(labels)) if self.resolved_keep() == "best" else None
+        result = loop.run(partition, self.step, iterations, score)
+
+        self.labels_, self.history_, self.n_iter_ = labels, loop.history, len(loop.history)
+        self.solver_stats_ = solver.stats
+        self._keep_planes(result, lift)
+        if not loop.has_converged:
+            self._warn_out_of_iterations(self.max_iter)
+        if not self.cluster_sizes_.all():
+            n_found = int(np.count_nonzero(self.cluster_sizes_))
+            self._warn_too_few_clusters(n_found, "that many planes hold all the distinct rows")
+
+    def resolved_keep(self) -> str:
+        """What `keep` means with this `init`: "best" or "last"."""
+        if check_choice("keep", self.keep, ("auto", "best", "last")) != "auto":
+            return self.keep
+        return "best" if isinstance(self.init, str) and self.init == "auto" else "last"
+
+    def _check_arguments(self) -> None:
+        check_integer("max_iter", self.max_iter)
+        check_integer("max_cccp_iter", self.max_cccp_iter)
+        check_number("tol", self.tol, least=0)
+        self.resolved_keep()
+        if not is_auto(self.c):
+            check_number("c", self.c, above=0)
+        if not is_auto(self.v):
+            check_number("v", self.v, least=0)
+
+    def _rule(self) -> Rule:
+        return Rule(check_choice("assign", self.assign, ("distance", "value")) == "distance")
+
+    def _row_weights(self, training: TrainingSet) -> tuple[Any, Any]:
+        """The rows' weights towards their own plane, and towards the others."""
+        return training.weights, training.weights
+
+    def _starter(
+        self, training: TrainingSet, weights: np.ndarray | None
+    ) -> tuple[Starter, Lift | None]:
+        rows, lift, has_kernel = training.rows, None, self.kernel is not None
+        if not has_kernel and rows.shape[1] > len(rows):
+            lift = onto_row_space(rows, keep_normal=self.n_clusters == 1)
+            rows = lift.of_all(rows, self.n_jobs)
+        degree = check_integer("n_neighbors", self.n_neighbors)
+        k, rule = self.n_clusters, self._rule()
+        return Starter(rows, weights, k, training, rule, has_kernel, degree, self.n_jobs), lift
+
+    def _count_landmarks(self, training: TrainingSet) -> int:
+        if isinstance(self.n_landmarks, str) and self.n_landmarks == "all":
+            return len(training.rows)
+        return min(len(training.rows), check_integer("n_landmarks", self.n_landmarks))
+
+    def _require_memory(self, n_rows: int, n_features: int) -> None:
+        is_linear = self.kernel is None
+        require_memory(
+            (4 if is_linear else 12) * n_rows * n_features + 64 * self.n_clusters * n_features**2,
+            f"Fitting {self.n_clusters} planes to {n_rows:,} rows of {n_features:,} "
+            + ("features" if is_linear else "landmark features"),
+            "Reduce the features first, as by PCA." if is_linear else "Lower n_landmarks.",
+        )
+
+    def _settle_penalties(self, start: Partition) -> None:
+        """The other clusters tilt a plane by about c × (k − 1), which should hide in its noise."""
+        automatic = _MOST_PENALTY
+        if self.kernel is None and (is_auto(self.c) or is_auto(self.v)):
+            residual = start.relative_residual()
+            automatic = _PENALTY_PER_RESIDUAL * residual / max(1, self.n_clusters - 1)
+            automatic = min(max(automatic, _LEAST_PENALTY), _MOST_PENALTY)
+        self.c_ = automatic if is_auto(self.c) else float(self.c)
+        self.v_ = automatic if is_auto(self.v) else float(self.v)
+
+    def _keep_planes(self, result: Assignment, lift: Lift | None) -> None:
+        planes, compared, cutoff, partition = result
+        frame, coordinates = partition.workspace.frame, partition.workspace.coordinates
+        units = unit_normals(planes)
+        sizes, rms = partition.counts, np.sqrt(partition.mean_squares(units)) * coordinates.unit
+        planes, units = coordinates.for_passes(planes), coordinates.for_passes(units)
+        if not sizes.all():
+            # Unused planes go last, as copies of the first: no label is skipped, and none is given.
+            order = np.argsort(sizes == 0, kind="stable")
+            self.labels_[:] = np.append(order.argsort(), -1)[self.labels_]
+            sizes, rms = sizes[order], rms[order]
+            copied = np.where(sizes > 0, order, order[0])
+            planes, units, compared = planes[copied], units[copied], compared[copied]
+        self.cluster_sizes_, self.rms_distances_ = sizes, rms
+        self._model = PlaneModel(lift, frame, compared, units * coordinates.unit, cutoff)
+        self._unit, self._n_features_out = coordinates.unit, len(planes)
+
+        for name in ("coef_", "normals_", "offsets_", "kernel_", "landmarks_", "dual_coef_"):
+            self.__dict__.pop(name, None)
+        (w, b), (normals, offsets) = map(frame.in_user_units, (planes, self._model.measured))
+        if lift is not None and self.kernel is not None:
+            self.kernel_, self.landmarks_ = lift.kernel, lift.landmarks
+            self.dual_coef_, self.intercept_ = w, b
+            return
+        if lift is not None:
+            w, normals = w @ lift.landmarks, normals @ lift.landmarks
+            b, offsets = b - w @ lift.origin, offsets - normals @ lift.origin
+        signs = np.sign(normals[np.arange(len(w)), np.abs(normals).argmax(1)])
+        self.coef_, self.intercept_ = w * signs[:, None], b * signs
+        self.normals_, self.offsets_ = normals * signs[:, None], offsets * signs
+
+    def _predict(self, rows: np.ndarray) -> np.ndarray:
+        return self._model.labels(rows, self.n_jobs)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def is_auto(value: object) -> bool:
+    return isinstance(value, str) and value == "auto"

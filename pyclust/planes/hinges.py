@@ -1,0 +1,122 @@
+"""The quadratic programs of TWSVC and RampTWSVC, and the screening that keeps them small.
+
+Each is  minimise ½uᵀMu − pull·u + Σⱼ costⱼ max(0, marginⱼ − directionⱼ xⱼ·u).  With M = LLᵀ and
+F = XL⁻ᵀ, its dual is  minimise ½‖Fᵀβ + L⁻¹pull‖² − Σⱼ directionⱼ marginⱼ βⱼ  on a box.
+
+A row clearly inside or outside its margin has its βⱼ at a bound, so all such rows enter as one
+sum, and the back end sees only those near the margin of the last plane. A thin draw of farther
+rows, each standing in for many, keeps a long step from overshooting. The answer is exact once no
+row crosses the margin from afar, which a pass over the blocks checks.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+
+from .._core.blocks import Block
+from .._ext.plane_sides import Hinges
+from ..solvers import LowRank
+from .partition import Partition
+
+_ROWS_PER_UNKNOWN, _FEWEST_ROWS = 16, 192  # in a screened problem
+_ROUNDS_BEFORE_WIDENING = 6
+
+
+class Hinge(NamedTuple):
+    """A loss on the rows of other clusters, or on the cluster's `own`.
+
+    If `signed`, it is cost × max(0, margin − s·f), where s is the row's sign at the last call of
+    `Partition.signed_sums` with this `own` and `threshold`. If not, it is the sum of that for
+    s = 1 and s = −1.
+    """
+
+    cost: float
+    margin: float
+    signed: bool = True
+    own: bool = False
+    threshold: float = 0.0
+
+
+class HingeProblem:
+    """One cluster's problem, to be solved again as the signs or the pull change."""
+
+    def __init__(
+        self,
+        partition: Partition,
+        cluster: int,
+        quadratic: np.ndarray,
+        hinges: list[Hinge],
+        screening: bool,
+    ) -> None:
+        self._partition, self._cluster, self._hinges = partition, cluster, hinges
+        self._source, self._key = partition.workspace.source, f"hinges {cluster}"
+        self._from_whitened = lapack.dtrtri(np.linalg.cholesky(quadratic), lower=True)[0].T
+        self._whiten = partition.workspace.coordinates.matrix @ self._from_whitened
+
+        n_own = int(partition.counts[cluster])
+        n_rows = {True: n_own, False: int(partition.counts.sum()) - n_own}
+        n_terms = sum(n_rows[hinge.own] * (1 if hinge.signed else 2) for hinge in hinges)
+        self._quota = max(_FEWEST_ROWS, _ROWS_PER_UNKNOWN * len(quadratic))
+        is_screened = screening and n_terms > 2 * self._quota
+        self._width = self._quota / n_terms if is_screened else math.inf
+
+        self._guess = np.zeros(len(self._whiten))
+        self._row_numbers = self._beta = np.empty(0)
+        self._source.map(self._open)
+
+    def solve(self, pull: np.ndarray | None = None) -> np.ndarray:
+        """The optimal plane."""
+        whitened_pull = 0.0 if pull is None else pull.dot(self._from_whitened)
+        quota = self._quota
+        n_drawn, _ = self._screen()
+        for n_rounds in range(1, 1000):
+            whitened = self._solve_drawn(whitened_pull)
+            self._guess = self._whiten.dot(whitened)
+            if self._width == math.inf:
+                break
+            # Widening ends, at worst, with the whole problem.
+            quota *= 2 if n_rounds >= _ROUNDS_BEFORE_WIDENING else 1
+            self._width *= min(max(quota / (n_drawn + 1), 0.25), 4.0)
+            n_drawn, n_violators = self._screen()
+            if not n_violators:
+                break
+        return self._from_whitened.dot(whitened)
+
+    def _open(self, block: Block) -> None:
+        terms = [
+            (self._partition.sides(block, own, threshold), margin, cost, signed)
+            for cost, margin, signed, own, threshold in self._hinges
+        ]
+        block.state[self._key] = Hinges(terms, self._cluster, block.start)
+
+    def _screen(self) -> tuple[int, int]:
+        return self._source.sum(
+            lambda block: block.state[self._key].screen(self._guess, self._width)
+        )
+
+    def _solve_drawn(self, whitened_pull: np.ndarray | float) -> np.ndarray:
+        rows, terms, fixed = self._source.reduce(
+            _join, lambda block: block.state[self._key].gather()
+        )
+        fixed = fixed.dot(self._whiten) + whitened_pull
+        if not len(rows):
+            return fixed
+        row_numbers, targets, lower, upper, start = terms
+        if len(row_numbers) == len(self._row_numbers) and (row_numbers == self._row_numbers).all():
+            start = np.minimum(np.maximum(self._beta, lower), upper)
+        else:
+            self._row_numbers, self._factor = row_numbers, rows.dot(self._whiten)
+            self._prepared = self._partition.solver.prepare(LowRank(self._factor))
+        linear = self._factor.dot(fixed) - targets
+        self._beta = self._prepared.solve(linear, lower, upper, start=start).x
+        return self._beta.dot(self._factor) + fixed
+
+
+def _join(first: tuple, second: tuple) -> tuple:
+    return (
+        np.concatenate([first[0], second[0]]),
+        np.concatenate([first[1], second[1]], axis=1),
+        first[2] + second[2],
+    )

@@ -1,0 +1,38 @@
+"""k-proximal-plane clustering."""
+
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from .._core.validation import check_number
+from .base import PlaneClusterer
+from .partition import Partition
+from .proximal import center, through
+
+
+@dataclass(repr=False, eq=False)
+class KPPC(PlaneClusterer):
+    """k proximal planes: each plane lies near its own rows H and far from the others G,
+
+        minimise ‖Hu‖² / n_H − c ‖Gu‖² / n_G   subject to  ‖w‖ = 1,   u = (w, b).
+
+    Dividing by the row counts is our change. With it and c < 1 the minimum always exists; without
+    it, b runs off to infinity for a small cluster. Eliminating b leaves an eigenproblem.
+
+    Parameters and attributes are those of `PlaneClusterer`, less `v`, `solver` and those of CCCP.
+    """
+
+    _: KW_ONLY
+    # Not arguments of this method.
+    v: float | str = field(default=0.0, init=False)
+    solver: Any = field(default="auto", init=False)
+    max_cccp_iter: int = field(default=1, init=False)
+    tol: float = field(default=0.0, init=False)
+
+    def step(self, partition: Partition) -> np.ndarray:
+        own, other = partition.own_gram, partition.other_gram
+        c = check_number("c", self.c_, below=1)
+        balance = own[:, -1:, -1:] / np.maximum(other[:, -1:, -1:], 1e-300)
+        means, scatters = center(own - c * balance * other)
+        return through(np.linalg.eigh(scatters)[1][:, :, 0], means)

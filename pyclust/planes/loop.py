@@ -1,0 +1,136 @@
+"""The one fitting loop: fit planes to the clusters, then give each row to its nearest plane."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from . import passes
+from .coordinates import unit_normals
+from .partition import Partition, Workspace
+from .proximal import proximal_planes, through
+
+_PATIENCE = 2  # passes without a better score before keep="best" stops
+_LEAST_GAIN = 1e-3
+_ON_PLANE = 1e-9  # of the data's spread
+
+
+class Rule(NamedTuple):
+    """How rows are labelled: by distance or by value, and which are left out."""
+
+    by_distance: bool = True
+    max_distance: float | None = None
+    trim: float | None = None
+
+
+class Assignment(NamedTuple):
+    """Planes, their form for the passes, the cut-off used, and the clusters that they make."""
+
+    planes: np.ndarray
+    compared: np.ndarray
+    cutoff: float
+    partition: Partition
+
+
+@dataclass
+class Loop:
+    workspace: Workspace
+    rule: Rule
+    history: list[dict[str, float]] = field(default_factory=list)
+    has_converged: bool = False
+    _hash: int = 0
+    _n_changed: int = 0
+
+    def run(
+        self,
+        partition: Partition,
+        step: Callable[[Partition], np.ndarray],
+        iterations: Iterable[int],
+        score: Callable[[], float] | None,
+    ) -> Assignment:
+        """Iterate until a labelling repeats; return the last pass, or the best by `score`."""
+        seen = {self._hash}
+        best_score, n_stale = -math.inf, 0
+        for iteration in iterations:
+            self._n_changed = 0
+            latest = self._fill_empty_clusters(self.assign(_usable_planes(step, partition)))
+            self._record(latest, partition.cccp_steps)
+            partition = latest.partition
+
+            latest_score = math.inf if score is None else score()
+            n_stale = 0 if score is None or latest_score > best_score + _LEAST_GAIN else n_stale + 1
+            if iteration == 0 or score is None or latest_score > best_score:
+                best, best_score = latest, latest_score
+            if self._hash in seen or n_stale == _PATIENCE:
+                self.has_converged = True
+                break
+            seen.add(self._hash)
+        if best is not latest:
+            self.workspace.source.map(passes.relabel, best.compared, best.cutoff)
+        return best
+
+    def assign(self, planes: np.ndarray) -> Assignment:
+        source, coordinates = self.workspace.source, self.workspace.coordinates
+        compared = coordinates.for_passes(unit_normals(planes) if self.rule.by_distance else planes)
+        cutoff = math.inf
+        if self.rule.trim:
+            cutoff = passes.trimming_cutoff(source, compared, self.rule.trim)
+        if self.rule.max_distance is not None:
+            cutoff = min(cutoff, self.rule.max_distance / coordinates.unit)
+        n_changed, hash_change, *moments = source.sum(passes.relabel_and_measure, compared, cutoff)
+        self._n_changed += n_changed
+        self._hash = (self._hash + hash_change) % 2**64
+        return Assignment(planes, compared, cutoff, Partition(self.workspace, *moments))
+
+    def _fill_empty_clusters(self, assignment: Assignment) -> Assignment:
+        for _ in range(2 * len(assignment.planes)):
+            counts = assignment.partition.counts
+            if counts.all() or not counts.any():
+                break
+            plane = self._plane_through_worst_row(assignment.planes[counts > 0])
+            if plane is None:
+                break
+            planes = assignment.planes.copy()
+            planes[counts.argmin()] = plane
+            assignment = self.assign(planes)
+        return assignment
+
+    def _plane_through_worst_row(self, planes: np.ndarray) -> np.ndarray | None:
+        """A plane along the neighbours of the worst-fitted row; None if every row is on a plane."""
+        source, frame = self.workspace.source, self.workspace.frame
+        coordinates = self.workspace.coordinates
+        found = source.map(passes.worst_row, coordinates.for_passes(unit_normals(planes)))
+        distance, row = max(found, key=lambda pair: pair[0])
+        around = row, frame.scale.min(), 2 * planes.shape[1]
+        if distance * coordinates.unit * frame.scale.min() <= _ON_PLANE:
+            return None
+        nearby = np.concatenate(source.map(passes.rows_around, *around))
+        points = frame.augmented(passes.nearest_rows(nearby, *around)) @ coordinates.matrix
+        normal = proximal_planes((points.T @ points)[None])[:, :-1]
+        return through(normal, points[:1, :-1])[0]
+
+    def _record(self, assignment: Assignment, cccp_steps: int) -> None:
+        partition, unit = assignment.partition, self.workspace.coordinates.unit
+        squares = partition.mean_squares(unit_normals(assignment.planes)).dot(partition.weights)
+        self.history.append(
+            {
+                "objective": float(squares) * unit * unit,
+                "cccp_steps": cccp_steps,
+                "label_changes": self._n_changed,
+            }
+        )
+
+
+def _usable_planes(step: Callable[[Partition], np.ndarray], partition: Partition) -> np.ndarray:
+    """The step's planes, with the KPC plane wherever it has no other rows to use or gives w = 0."""
+    if np.count_nonzero(partition.counts) < 2:
+        return partition.kpc_planes
+    planes = np.asarray(step(partition), float)
+    expected = partition.n_clusters, partition.workspace.coordinates.matrix.shape[1]
+    if planes.shape != expected or not np.isfinite(planes).all():
+        raise ValueError(f"step() must return finite planes of shape {expected}, got {planes!r}.")
+    slopes = partition.workspace.coordinates.for_passes(planes)
+    is_flat = np.abs(slopes[:, :-1]).max(1) <= _ON_PLANE * np.abs(slopes[:, -1])
+    return np.where(is_flat[:, None], partition.kpc_planes, planes) if is_flat.any() else planes

@@ -1,0 +1,181 @@
+"""What a step is given: the clusters as they stand, and the tools to fit planes to them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .._core.blocks import Block, Source
+from .._ext.plane_sides import Sides
+from ..solvers import TrackedSolver
+from . import passes
+from .coordinates import Coordinates, Frame
+from .proximal import center, proximal_planes
+
+_LEAST_RIDGE = 1e-13  # of a column's sum of squares, to outweigh rounding in a Gram matrix
+
+
+@dataclass
+class Workspace:
+    """What stays the same throughout a fit."""
+
+    source: Source
+    frame: Frame
+    coordinates: Coordinates
+    solver: TrackedSolver
+    has_other_weights: bool
+
+
+class Partition:
+    """The current clusters, in the model's coordinates.
+
+    For cluster i, H holds its rows and G those of the other clusters, each followed by a 1. A plane
+    is u = (w, b), of length p, and its values at the rows are Hu and Gu. Every sum over rows is
+    weighted.
+
+    Attributes
+    ----------
+    n_clusters : int
+    counts : (k,) array
+        The number of rows in each cluster.
+    own_gram, other_gram : (k, p, p) arrays
+        HᵀH and GᵀG.
+    kpc_planes : (k, p) array
+        Each cluster's least-squares plane, with ‖w‖ = 1.
+    solver : TrackedSolver
+        The user's back end; what it solves counts towards `solver_stats_`.
+    """
+
+    def __init__(self, workspace: Workspace, counts: np.ndarray, moments: np.ndarray) -> None:
+        self.workspace, self.solver = workspace, workspace.solver
+        self.n_clusters, self.counts, self._moments = len(counts), counts, moments
+        self.cccp_steps = 0
+
+    @cached_property
+    def own_gram(self) -> np.ndarray:
+        matrix = self.workspace.coordinates.matrix
+        return matrix.T @ self._moments @ matrix
+
+    @cached_property
+    def other_gram(self) -> np.ndarray:
+        grams = self.own_gram
+        if self.workspace.has_other_weights:
+            matrix = self.workspace.coordinates.matrix
+            _, moments = self.workspace.source.sum(passes.moments, self.n_clusters, True)
+            grams = matrix.T @ moments @ matrix
+        return grams.sum(0) - grams
+
+    @cached_property
+    def kpc_planes(self) -> np.ndarray:
+        # About the frame's shift, since without standardising the origin may be far away.
+        matrix = self.workspace.coordinates.matrix.copy()
+        origin = matrix[-1, :-1].copy()
+        matrix[-1, :-1] = 0
+        planes = proximal_planes(matrix.T @ self._moments @ matrix)
+        planes[:, -1] -= planes[:, :-1] @ origin
+        return planes
+
+    def ridged(self, grams: np.ndarray, v: float) -> np.ndarray:
+        """`grams` + vI, with v raised where it is too small to keep them positive definite."""
+        p = grams.shape[-1]
+        least = _LEAST_RIDGE * p * self.own_gram.sum(0).diagonal()
+        return grams + np.diag(np.maximum(least, v or 1e-300))
+
+    def mean_squares(self, planes: np.ndarray) -> np.ndarray:
+        """Each cluster's mean squared value at its plane."""
+        planes = self.workspace.coordinates.for_passes(planes)
+        totals = np.vecdot(np.matvec(self._moments, planes), planes)
+        return np.maximum(totals, 0) / np.maximum(self.weights, 1e-300)
+
+    def relative_residual(self) -> float:
+        """The typical cluster's RMS distance to its KPC plane, over the spread of the data."""
+        _, scatter = center(self.own_gram.sum(0, keepdims=True))
+        variance = scatter[0].trace() / (len(scatter[0]) * self.weights.sum())
+        squares = np.sort(self.mean_squares(self.kpc_planes)[self.counts > 0])
+        return float(squares[len(squares) // 2] / variance) ** 0.5 if variance > 0 else 0.0
+
+    @property
+    def weights(self) -> np.ndarray:
+        """Each cluster's total weight."""
+        return self._moments[:, -1, -1]
+
+    def rows(self, cluster: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """H, G, and the weights of their rows. This copies the data, unlike all else here."""
+        workspace = self.workspace
+
+        def split(block: Block) -> tuple[np.ndarray, ...]:
+            rows = workspace.frame.augmented(block.rows) @ workspace.coordinates.matrix
+            own = block.state["labels"] == cluster
+            other = ~own & (block.state["labels"] >= 0)
+            own_weights, other_weights = (
+                np.ones(len(rows)) if weights is None else weights
+                for weights in (block.weights, passes.other_weights(block))
+            )
+            return rows[own], rows[other], own_weights[own], other_weights[other]
+
+        H, G, h, g = map(np.concatenate, zip(*workspace.source.map(split), strict=True))
+        return H, G, h, g
+
+    def signed_sums(
+        self, planes: np.ndarray, moved: list[int], *, own: bool = False, threshold: float = 0.0
+    ) -> np.ndarray:
+        """Gᵀ sign(Gu) for each plane, or Hᵀ sign(Hu) if `own`.
+
+        A value within `threshold` of zero has sign 0. Only the planes numbered in `moved` are
+        looked at; the others keep their last sums.
+        """
+        coordinates = self.workspace.coordinates
+        sums = self.workspace.source.sum(
+            _update_sides, self, coordinates.for_passes(planes), moved, own, threshold
+        )
+        return sums.dot(coordinates.matrix)
+
+    def cccp(
+        self,
+        update: Callable[[np.ndarray, list[int]], np.ndarray],
+        max_steps: int,
+        tol: float,
+        start: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """Repeat `planes = update(planes, moving)`, from the KPC planes unless `start` is given.
+
+        Each plane stops for good once it has moved by at most `tol`. `moving` numbers the others;
+        only their rows of the result are used.
+        """
+        planes = self.kpc_planes if start is None else start
+        moving = list(range(self.n_clusters))
+        is_moving = np.ones((self.n_clusters, 1), bool)
+        for _ in range(max_steps):
+            previous, planes = planes, np.where(is_moving, update(planes, moving), planes)
+            self.cccp_steps += len(moving)
+            change = planes - previous
+            is_moving = (np.vecdot(change, change) > tol * tol)[:, None]
+            moving = is_moving.nonzero()[0].tolist()
+            if not moving:
+                break
+        return planes
+
+    def sides(self, block: Block, own: bool, threshold: float) -> Sides:
+        """The block's record of which side of each plane its rows lie on."""
+        state = block.state
+        if state.get("sides_of") is not self._moments:
+            state["sides_of"], state["sides"] = self._moments, {}
+        known = state["sides"]
+        if (own, threshold) not in known:
+            weights = block.weights if own else passes.other_weights(block)
+            known[own, threshold] = Sides(
+                state["view"], state["labels"], self.n_clusters, weights, own, threshold
+            )
+        return known[own, threshold]
+
+
+def _update_sides(
+    block: Block,
+    partition: Partition,
+    planes: np.ndarray,
+    moved: list[int],
+    own: bool,
+    threshold: float,
+) -> np.ndarray:
+    return partition.sides(block, own, threshold).update(planes, moved)

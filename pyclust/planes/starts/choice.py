@@ -1,0 +1,177 @@
+"""Turns the `init` argument into labels."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..._core.base import TrainingSet
+from ..._core.blocks import Block, Source, sample_indices
+from ..._core.validation import check_choice
+from ...kmeans.start import kmeans_centers, nearest_center
+from ...neighbors import nearest_neighbors
+from ..loop import Rule
+from ..model import PlaneModel
+from .graph import CutScore
+from .mixture import MixtureScore
+from .nng import nng_labels
+from .sample import Standardized
+from .search import PlaneSearch
+
+_NAMES = ("auto", "nng", "k-means", "planes", "random")
+_SEARCHED_ROWS, _SCORED_ROWS = 8192, 2000
+_ROWS_PER_CLUSTER = 50  # the least that a sample gives to each of very many clusters
+_MOST_SEARCHED_FEATURES = 50
+# The planes win if they beat k-means by this log-likelihood, and rows are this close to just one.
+_LEAST_GAIN, _MOST_RATIO = 0.15, 0.12
+
+Labeller = Callable[[np.ndarray], np.ndarray]
+
+
+@dataclass
+class Starter:
+    """The starts of one fit. They look at `rows`: the user's own, not their kernel features."""
+
+    rows: np.ndarray
+    weights: np.ndarray | None
+    k: int
+    training: TrainingSet
+    rule: Rule
+    has_kernel: bool
+    n_neighbors: int
+    n_jobs: int | None
+
+    def labels(self, init: Any) -> tuple[np.ndarray, str]:
+        """A new int32 array of labels, and the name of the start that gave it."""
+        if not isinstance(init, str):
+            return _given_labels(init, self.k, self.training), "labels"
+        check_choice("init", init, _NAMES)
+        if self.k == 1 and not self._leaves_rows_out:
+            return np.zeros(len(self.rows), np.int32), init
+        if init == "random":
+            return self.training.rng.permutation(len(self.rows)).astype(np.int32) % self.k, init
+        if init == "nng":
+            return nng_labels(self.rows, self.k, self.n_neighbors, self.n_jobs), init
+        if init == "auto":
+            labeller, init = self._best_on_graph() if self.has_kernel else self._best_as_mixture()
+        else:
+            labeller = self._kmeans() if init == "k-means" else self._planes(slice(None))[0]
+
+        def label(block: Block, out: np.ndarray) -> None:
+            out[:] = labeller(block.rows)
+
+        source = Source(self.rows, row_cost=self.k * self.rows.shape[1] + 32, n_jobs=self.n_jobs)
+        return source.per_row(label, dtype=np.int32), init
+
+    def score(self, labels: np.ndarray) -> float:
+        """How good a labelling of all rows is, judged on a sample; more is better."""
+        scorer = self._cut if self.has_kernel else self._mixture
+        return scorer(labels[self._scored])
+
+    @property
+    def _leaves_rows_out(self) -> bool:
+        return self.rule.max_distance is not None or bool(self.rule.trim)
+
+    def _draw(self, size: int) -> np.ndarray | slice:
+        size = max(size, _ROWS_PER_CLUSTER * self.k)
+        return sample_indices(len(self.rows), size, self.training.rng)
+
+    def _take(self, indices: np.ndarray | slice) -> tuple[np.ndarray, np.ndarray]:
+        rows = self.rows[indices]
+        weights = np.ones(len(rows)) if self.weights is None else self.weights[indices]
+        return rows, weights / weights.max()
+
+    @cached_property
+    def _searched(self) -> np.ndarray | slice:
+        return self._draw(_SEARCHED_ROWS)
+
+    @cached_property
+    def _scored(self) -> np.ndarray | slice:
+        return self._draw(_SCORED_ROWS)
+
+    @cached_property
+    def _mixture(self) -> MixtureScore:
+        return MixtureScore(*self._take(self._scored), self.k)
+
+    @cached_property
+    def _cut(self) -> CutScore:
+        return CutScore(*self._take(self._scored), self.k)
+
+    def _kmeans(self) -> Labeller:
+        rows, weights = self._take(self._searched)
+        weighted = None if self.weights is None else weights
+        centers = kmeans_centers(rows, weighted, self.k, self.training.rng, n_jobs=self.n_jobs)
+        return lambda rows: nearest_center(rows, centers)
+
+    def _planes(self, columns: np.ndarray | slice) -> tuple[Labeller, Callable[[], float]]:
+        """The labeller of a search in some columns, and a function that gives its crispness."""
+        rows, weights = self._take(self._searched)
+        standard = Standardized.of(
+            np.ascontiguousarray(rows[:, columns]), weights, drop_flat=self.k > 1
+        )
+        limit = None if self.has_kernel else self.rule.max_distance
+        width = None if limit is None else limit / standard.coordinates.unit
+        search = PlaneSearch(standard.rows, weights, self.k, self.training.rng, width)
+        planes = search.run()
+        compared = standard.coordinates.for_passes(planes)
+        cutoff = search.width if self._leaves_rows_out else math.inf
+        model = PlaneModel(None, standard.frame, compared, compared, cutoff)
+        return (
+            lambda rows: model.labels(np.ascontiguousarray(rows[:, columns]), n_jobs=1),
+            lambda: search.crispness(planes),
+        )
+
+    def _best_as_mixture(self) -> tuple[Labeller, str]:
+        if self._leaves_rows_out:
+            return self._planes(slice(None))[0], "planes"
+        kmeans, rows = self._kmeans(), self.rows[self._scored]
+        n, d = rows.shape
+        if d > _MOST_SEARCHED_FEATURES or n <= self.k * d:
+            return kmeans, "k-means"
+        is_continuous = self._mixture.steps == 0
+        if is_continuous.sum() > 1:
+            planes, crispness = self._planes(slice(None) if is_continuous.all() else is_continuous)
+            gain = self._mixture(planes(rows)) - self._mixture(kmeans(rows))
+
+            if gain > _LEAST_GAIN and crispness() < _MOST_RATIO:
+                return planes, "planes"
+        return kmeans, "k-means"
+
+    def _best_on_graph(self) -> tuple[Labeller, str]:
+        rows = self.rows[self._scored]
+        labels, name = self._cut.separate_parts(), "nng"
+        if labels is None:
+            candidates = {
+                "k-means": self._kmeans()(rows),
+                "nng": nng_labels(rows, self.k, self.n_neighbors, self.n_jobs),
+                "spectral": self._cut.spectral_labels(self.training.rng),
+            }
+            name, labels = max(candidates.items(), key=lambda pair: self._cut(pair[1]))
+        return lambda others: labels[nearest_neighbors(rows, 1, others, n_jobs=1)[1][:, 0]], name
+
+
+def _given_labels(init: Any, k: int, training: TrainingSet) -> np.ndarray:
+    """Whole numbers from −1 to k − 1 stay as they are; any other k names are numbered in order."""
+    labels = np.asarray(init)
+    n_rows = training.n_given_rows
+    if labels.shape != (n_rows,):
+        raise ValueError(
+            f"init must be one of {', '.join(map(repr, _NAMES))}, or one label for each of the "
+            f"{n_rows} rows, not an array of shape {labels.shape}."
+        )
+    if training.kept is not None:
+        labels = labels[training.kept]
+    if labels.dtype.kind == "f" and (labels == np.rint(labels)).all():
+        labels = np.clip(labels, -(2.0**62), 2.0**62).astype(np.int64)
+    if labels.dtype.kind in "iub" and labels.min() >= -1 and 0 <= labels.max() < k:
+        return labels.astype(np.int32)
+    names, numbers = np.unique(labels, return_inverse=True)
+    if len(names) != k or labels.dtype.kind == "f":
+        raise ValueError(
+            f"init must hold whole numbers from 0 to {k - 1}, or n_clusters={k} distinct names; "
+            f"it has {len(names)} distinct values from {names[0]} to {names[-1]}."
+        )
+    return numbers.astype(np.int32)

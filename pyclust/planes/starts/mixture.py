@@ -1,0 +1,42 @@
+"""How well a labelling describes the rows, when each cluster is read as one Gaussian."""
+
+import math
+
+import numpy as np
+
+from ..._ext.plane_fit import PlaneRows
+from ..proximal import center
+from .sample import Standardized, discrete_steps
+
+_LEAST_VARIANCE = 1e-4
+
+
+class MixtureScore:
+    """Mean log-likelihood on a sample. Rows labelled −1 count as one more cluster."""
+
+    def __init__(self, rows: np.ndarray, weights: np.ndarray, k: int) -> None:
+        standard = Standardized.of(rows, weights, drop_flat=False)
+        d = rows.shape[1]
+        self.steps = discrete_steps(rows, k)
+        # Blurring a discrete column by half its step leaves nothing to gain from its flatness.
+        blur = self.steps / (2 * standard.coordinates.unit)
+        self._floor = np.diag(_LEAST_VARIANCE + blur**2)
+        self._columns = np.ascontiguousarray(standard.rows.T)
+        self._view = PlaneRows(np.ascontiguousarray(standard.rows[:, :d]), np.zeros(d), np.ones(d))
+        self._shares, self._k = weights / weights.sum(), k
+
+    def __call__(self, labels: np.ndarray) -> float:
+        counts, grams = self._view.moments(labels + 1, self._k + 1, self._shares)
+        grams = grams[counts > len(self._floor)]
+        if not len(grams):
+            return -math.inf
+        shares = grams[:, -1, -1]
+        means, scatters = center(grams)
+        roots = np.linalg.cholesky(scatters / shares[:, None, None] + self._floor)
+        whiten = np.linalg.inv(roots)
+        maps = np.concatenate([whiten, -np.matvec(whiten, means)[:, :, None]], axis=2)
+        white = maps @ self._columns
+        heights = np.log(shares) - np.log(roots.diagonal(axis1=1, axis2=2)).sum(1)
+        logs = heights[:, None] - 0.5 * np.einsum("kdn,kdn->kn", white, white)
+        top = logs.max(0)
+        return float(self._shares @ (top + np.log(np.exp(np.maximum(logs - top, -50)).sum(0))))

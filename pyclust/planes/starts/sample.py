@@ -1,0 +1,48 @@
+"""A sample of the rows, in the model's kind of coordinates."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..._core.blocks import Source
+from ..coordinates import Coordinates, Frame
+
+_FAR = 3.0  # times the distance from the median within which three quarters of the rows lie
+
+
+@dataclass
+class Standardized:
+    """Rows as [y 1], on a scale that far outliers do not set."""
+
+    rows: np.ndarray
+    frame: Frame
+    coordinates: Coordinates
+
+    @classmethod
+    def of(cls, rows: np.ndarray, weights: np.ndarray, *, drop_flat: bool) -> "Standardized":
+        frame = Frame.around(Source(rows, row_cost=1, n_jobs=1))
+        z = frame.augmented(rows)
+        radii = np.abs(z[:, :-1]) @ (frame.scale.min() / frame.scale)
+        reach = _FAR * np.partition(radii, len(z) * 3 // 4)[len(z) * 3 // 4]
+        if reach > 0:
+            weights = weights * np.square(np.square(reach / np.maximum(radii, reach)))
+        _, gram = frame.view(rows).moments(np.zeros(len(z), np.int32), 1, weights)
+        coordinates = Coordinates.of(frame, gram[0], drop_flat=drop_flat)
+        return cls(z @ coordinates.matrix, frame, coordinates)
+
+
+def discrete_steps(rows: np.ndarray, k: int) -> np.ndarray:
+    """The mean step between each discrete column's values, and 0 for the other columns.
+
+    A column is discrete if it has few values, and k of them cover half the rows. Its values are
+    then k exact planes, which say nothing about the shape of the data.
+    """
+    ordered = np.sort(rows.T, axis=1)
+    is_step = ordered[:, 1:] != ordered[:, :-1]
+    n_steps = is_step.sum(1)
+    steps = np.zeros(rows.shape[1])
+    for column in ((n_steps > 0) & (n_steps < len(rows) / 4)).nonzero()[0]:
+        runs = np.diff(is_step[column].nonzero()[0], prepend=-1, append=len(rows) - 1)
+        if 2 * np.sort(runs)[-k:].sum() >= len(rows):
+            steps[column] = (float(ordered[column, -1]) - ordered[column, 0]) / n_steps[column]
+    return steps
