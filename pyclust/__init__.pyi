@@ -2,3 +2,4 @@ from . import datasets, kernels, solvers
 from .distances import pairwise_distances
 from .kmeans import KMeans
 from .planes import ILSTWSVC, KPC, KPPC, LSTWSVC, TWSVC, PlaneClusterer, RampTWSVC
+from .workbench import compare

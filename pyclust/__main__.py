@@ -1,0 +1,5 @@
+"""`python -m pyclust`."""
+
+from .cli import main
+
+raise SystemExit(main())

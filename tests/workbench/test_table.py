@@ -1,0 +1,145 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pyclust.datasets import BUNDLED, load_bundled, read_table
+
+CLEAN = "length,net mass,kind\n1.5,1200.25,a\n-2.25,30,b\n0.5,4,a\n7,0.125,b\n"
+VALUES = [[1.5, 1200.25], [-2.25, 30], [0.5, 4], [7, 0.125]]
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+HEADER, _, BODY = CLEAN.partition("\n")
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        path = tmp_path / "data.csv"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_table(path, **options)
+
+    return read
+
+
+def with_first_column(name, cells):
+    return "".join(f"{a},{b}\n" for a, b in zip([name, *cells], CLEAN.splitlines(), strict=True))
+
+
+SAVED_FORMS = {
+    "clean": CLEAN,
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "aligned with spaces": CLEAN.replace("net mass", "mass").replace(",", "   "),
+    "spaces around cells": CLEAN.replace(",", " , "),
+    "decimal comma": EUROPEAN,
+    "quoted decimal comma": '"' + EUROPEAN.replace(";", '","').replace("\n", '"\n"')[:-1],
+    "thousands points": EUROPEAN.replace("1200", "1.200"),
+    "thousands commas": CLEAN.replace("1200.25", '"1,200.25"'),
+    "minus sign": CLEAN.replace("-", "\u2212"),
+    "byte-order mark": "\ufeff" + CLEAN,
+    "windows": CLEAN.replace("\n", "\r\n"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "capitals": f"{HEADER.upper()}\n{BODY}",
+    "blank rows": "\n" + CLEAN.replace("\n", "\n\n  \n,,\n"),
+    "title": "Survey of 2024, part 2\n\n" + CLEAN,
+    "padded title": "Survey;;\n" + EUROPEAN,
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "trailing separators below the header": f"{HEADER}\n" + BODY.replace("\n", ",\n"),
+    "numbers as names": f"2019,2020,kind\n{BODY}",
+    "index of pandas": with_first_column("", "0123"),
+    "row names of R": with_first_column("", "1234")[1:],
+    "shuffled ids": with_first_column("Sample_ID", "7294"),
+    "text column": with_first_column("note", ["x;y", '"p,\nq"', "", "z"]),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_FORMS)
+def test_a_file_as_people_save_it_reads_like_the_clean_one(read, form):
+    data = read(SAVED_FORMS[form], label="kind")
+    assert data.X.to_numpy().tolist() == VALUES
+    assert data.y.tolist() == list("abab")
+
+
+@pytest.mark.parametrize("above", ["", "\ufeff", "Survey\n", "0,1,class\n"])
+@pytest.mark.parametrize("label", [3, "-1"])
+def test_no_header_or_one_that_only_counts(read, above, label):
+    data = read(above + BODY, label=label)
+    assert data.X.to_numpy().tolist() == VALUES
+    assert data.y.tolist() == list("abab")
+
+
+def test_columns_that_are_not_features_are_reported(read):
+    data = read("n,x,x,city,label,blank\n1,5,2,Oslo,0,\n2,3,1,Rome,1,\n3,8,1,Bern,1,\n")
+    assert data.X.columns.tolist() == ["x column 2", "x column 3"]
+    assert data.left_out == {
+        "n": "row numbers",
+        "city": "text",
+        "label": "named like classes",
+        "blank": "empty",
+    }
+
+
+@pytest.mark.parametrize("cell", ["", "NaN", "inf", "n/a", "#DIV/0!", "about 30", "3²", '"3,5"'])
+@pytest.mark.parametrize("n_more", [0, 100])
+def test_a_bad_cell_is_named_by_its_row_in_the_file(read, cell, n_more):
+    text = f"Title\n\n{HEADER}\n{BODY * n_more}\n{BODY.replace(',30,', f',{cell},')}"
+    with pytest.raises(ValueError, match=f"row {6 + 4 * n_more}, column 'net mass'"):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "cure", "first_row"),
+    [
+        ("x;y\n1.234;2\n5.678;3\n", "'1.234'.*--decimal", {"decimal": ","}, [1234, 2]),
+        ("x\ty\n1,234\t2\n5,678\t3\n", "'1,234'.*--decimal", {"decimal": ","}, [1.234, 2]),
+        (f"{HEADER}\ncm,g,\n{BODY}", "rows 1 and 2.*--header", {"header": 1}, VALUES[0]),
+        ("x\n1,5\n2,7\n", "row 1 has 1 cell", {"header": 0}, [1, 5]),
+        (f"长,重,类\n{BODY}".encode("gbk"), "--encoding", {"encoding": "gbk"}, VALUES[0]),
+        (CLEAN.encode("utf-16"), "--encoding", {"encoding": "utf-16"}, VALUES[0]),
+    ],
+)
+def test_a_doubtful_file_is_refused_with_a_cure_that_works(read, content, message, cure, first_row):
+    with pytest.raises(ValueError, match=message):
+        read(content)
+    assert read(content, **cure).X.iloc[0].tolist() == first_row
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "empty"),
+        (HEADER, "no rows of numbers"),
+        (CLEAN.replace("kind", "sort"), "no column is named 'kind'.*length, net mass, sort"),
+        (CLEAN + "1,5,2,a\n", "row 6 has more than"),
+        (CLEAN + BODY * 100 + "1,5,2,a\n", "too many cells.*line 406"),
+        (CLEAN + "1,2\n", "row 6, column 'kind'.*empty"),
+        (CLEAN + BODY + "1,2,A\n", "row 10, column 'kind'.*usual spelling 'a'"),
+        (CLEAN.replace("30", "3\x000"), "line 3 holds a NUL"),
+        ("id,kind\n1,a\n2,b\n3,a\n", "no column is left.*row numbers"),
+    ],
+)
+def test_a_broken_file_is_refused_with_the_cause(read, content, message):
+    with pytest.raises(ValueError, match=f"data.csv: .*{message}"):
+        read(content, label="kind")
+
+
+@given(
+    seed=st.integers(0, 2**32),
+    shape=st.tuples(st.integers(3, 300), st.integers(2, 6)),
+    marks=st.sampled_from([",.", ",,", ";.", ";,", "\t.", "\t,", " .", " ,"]),
+    header=st.booleans(),
+    index=st.booleans(),
+)
+def test_what_pandas_writes_comes_back_exactly(tmp_path_factory, seed, shape, marks, header, index):
+    rng = np.random.default_rng(seed)
+    values = rng.normal(size=shape) * 10.0 ** rng.integers(-9, 9, shape[1])
+    path = tmp_path_factory.mktemp("table") / "data.csv"
+    pd.DataFrame(values).to_csv(path, sep=marks[0], decimal=marks[1], header=header, index=index)
+    np.testing.assert_array_equal(read_table(path).X, values)
+
+
+def test_bundled_sets_have_their_known_sizes():
+    sizes = [(*data.X.shape, data.y.nunique()) for data in map(load_bundled, BUNDLED)]
+    assert sizes == [(150, 4, 3), (178, 13, 3), (569, 30, 2), (1797, 64, 10), (600, 3, 3)]
