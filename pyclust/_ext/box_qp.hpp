@@ -36,16 +36,22 @@ class ProximalNewton {
         stiffness_ = stiffest_ = stiffness_ / 100;
         continue;
       }
-      const bool settled = outcome == kExact && n_steps_ == before + 1;
-      if (outcome == kExact &&
-          (estimated_gap() < kTarget || (settled && stiffness_ >= stiffest_))) {
+      const bool is_settled = outcome == kExact && n_steps_ == before + 1;
+      const double estimate = outcome == kExact ? estimated_gap() : kInfinity<double>;
+      if (estimate < kAim / 100 || (is_settled && stiffness_ >= min(1e7, stiffest_))) {
         const double gap = refresh();
-        n_stalls += gap > best_gap / 2 && best_gap < 1e-7;
+        n_stalls += gap > best_gap / 2 && best_gap < 1e3 * kAim;
         if (gap < best_gap) best_gap = gap, std::memcpy(best_, x_, size_ * sizeof(double));
-        if (gap < 100 * kTarget) break;
+        if (gap < kAim) break;
+        // Long steps magnify rounding errors. Where those spoilt x, shorter ones mend it.
+        if (gap > 100 * estimate && stiffness_ > 1e6) {
+          stiffness_ /= 1e4;
+          continue;
+        }
       }
-      const double growth = settled ? 1000 : 8;
-      reach_ = min(reach_ * growth, 1e200), stiffness_ = min(stiffness_ * growth, stiffest_);
+      const double growth = is_settled ? 1000 : 8;
+      reach_ *= growth, stiffness_ = min(stiffness_ * growth, stiffest_);
+      reach_ = min(reach_, 1e300);
     }
     if (best_gap == kInfinity<double>) std::memcpy(best_, x_, size_ * sizeof(double));
     return n_steps_;
@@ -53,7 +59,7 @@ class ProximalNewton {
 
  private:
   enum Outcome { kExact, kNear, kSingular, kInterrupted };
-  static constexpr double kTarget = 1e-12;
+  static constexpr double kAim = 1e-10;
   static constexpr int kMostRounds = 100, kMostSteps = 200;
 
   Doubles lower(Index j) const { return load(box_.lower + j); }
@@ -92,8 +98,8 @@ class ProximalNewton {
     multiply(box_, y_,
              [&](Index j, Doubles product) { store(g_ + j, product + load(box_.q + j)); });
     const double gap = absolute_gap();
-    reach_ = gap > 0 ? 1 * sum_lanes(widths) / gap : 1;
-    stiffness_ = 10;
+    reach_ = gap > 0 ? sum_lanes(widths) / gap : 1;
+    stiffness_ = 3;
   }
 
   // A row's step lets a slope of 1 / reach cross its box, but is at most `stiffness` times the
@@ -125,10 +131,11 @@ class ProximalNewton {
         crosses |= (less_bits(lower(j), x) ^ less_bits(lower(j), next)) |
                    (less_bits(x, upper(j)) ^ less_bits(next, upper(j)));
       });
-      const double length = crosses ? search_line() : 1;
+      const double length = crosses ? search_line(step == 0) : 1;
       const double moved = move(length);
       if (!crosses) return kExact;
-      if (dot(r_, r_, box_.p) <= 0.5 * moved) return kNear;
+      // An error that is no larger than the move itself is left to the next round.
+      if (dot(r_, r_, box_.p) <= 3 * moved) return kNear;
       if (length == 0 && step > 0) return kExact;
     }
     return kNear;
@@ -149,9 +156,10 @@ class ProximalNewton {
   }
 
   // Newton's method on the slope, which rises piecewise linearly, inside a shrinking bracket.
-  double search_line() const {
+  double search_line(bool is_first_step) const {
     double slope, curvature, low = 0, high = kInfinity<double>, length = 1;
-    probe(0, slope, curvature);
+    slope = dot(d_, r_, box_.p);
+    if (is_first_step) probe(0, slope, curvature);  // Until then x is the centre, and not x(y).
     if (!(slope < 0)) return 0;
     const double enough = 0.05 * -slope;
     double low_slope = slope, high_slope = 0;

@@ -5,7 +5,7 @@ import numpy as np
 from libc.string cimport memcpy, memset
 
 from .cpu cimport level
-from .free_qp cimport address
+from .free_qp cimport address, aligned
 
 cdef extern from "box_qp.hpp" namespace "pyclust" nogil:
     const int kPanelRows
@@ -33,10 +33,6 @@ cdef object empty = np.empty
 cdef int interrupted() noexcept nogil:
     with gil:
         return PyErr_CheckSignals() < 0
-
-
-cdef double* aligned(storage) except NULL:
-    return <double*>((<size_t>address(storage) + 63) // 64 * 64)
 
 
 def first_crossing(lower, upper):

@@ -2,35 +2,34 @@
 #pragma once
 
 #include "cholesky.hpp"
+#include "columns.hpp"
 
 namespace pyclust {
 namespace PYCLUST_LEVEL {
 
-// The greatest magnitude in Px + q, for a p × p matrix.
+// The greatest magnitude in Px + q, for a symmetric p × p matrix; infinity if one is not a number.
 template <class>
 double steepest_slope(const double* P, Index p, const double* x, const double* q) {
-  double steepest = 0;
-  for (Index i = 0; i < p; ++i) {
-    const double slope = __builtin_fabs(dot(P + i * p, x, p) + q[i]);
-    if (!(slope < kInfinity<double>)) return kInfinity<double>;
-    steepest = max(steepest, slope);
-  }
-  return steepest;
-}
-
-template <class>
-bool are_finite(const double* values, Index size) {
-  Doubles zeros = {};
-  Index i = 0;
-  for (; i + kDoubles <= size; i += kDoubles) zeros += 0 * load(values + i);
-  double zero = sum_lanes(zeros);
-  for (; i < size; ++i) zero += 0 * values[i];
-  return zero == 0;
+  Doubles steepest = {};
+  const auto include = [&](Doubles slopes) {
+    steepest = max(steepest, slopes == slopes ? abs(slopes) : kInfinity<double>);
+  };
+  // Short rows are summed as columns, which needs no sum across lanes.
+  Index done = 0;
+  if (p <= 32)
+    for (; done + kDoubles <= p; done += kDoubles) {
+      Tile<double, 1, 1> tile;
+      tile.fold(x, 0, 1, P + done, p, p);
+      include(tile.at[0][0] + load(q + done));
+    }
+  for (; done < p; ++done) include(splat(dot(P + done * p, x, p) + q[done]));
+  double greatest = 0;
+  for (int lane = 0; lane < kDoubles; ++lane) greatest = max(greatest, steepest[lane]);
+  return greatest;
 }
 
 }  // namespace PYCLUST_LEVEL
 
-PYCLUST_PASS(are_finite)
 PYCLUST_PASS(cholesky)
 PYCLUST_PASS(steepest_slope)
 PYCLUST_PASS(substitute)

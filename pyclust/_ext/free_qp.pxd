@@ -1,1 +1,2 @@
-cdef double* address(array) except? NULL
+cdef double* address(array, Py_ssize_t* size=*) except? NULL
+cdef double* aligned(storage) except NULL

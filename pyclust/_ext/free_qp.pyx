@@ -16,7 +16,7 @@ from .cpu cimport level
 
 cdef extern from "free_qp.hpp" namespace "pyclust" nogil:
     Py_ssize_t padded_width(Py_ssize_t)
-    bint are_finite(int, ...)
+    bint all_finite(int, ...)
     bint cholesky(int, ...)
     double steepest_slope(int, ...)
     void substitute(int, ...)
@@ -29,39 +29,47 @@ cdef double NOISE = 16 * DBL_EPSILON
 cdef double LARGEST_RIDGE = 1e-6
 
 
-cdef double* address(array) except? NULL:
+cdef double* address(array, Py_ssize_t* size=NULL) except? NULL:
     """Where a C-contiguous array's values lie, for as long as the caller keeps the array."""
     cdef Py_buffer view
     PyObject_GetBuffer(array, &view, PyBUF_SIMPLE)
     cdef double* values = <double*>view.buf
+    if size:
+        size[0] = view.len // sizeof(double)
     PyBuffer_Release(&view)
     return values
+
+
+cdef double* aligned(storage) except NULL:
+    """The first cache line in an array that has eight values to spare."""
+    return <double*>((<size_t>address(storage) + 63) // 64 * 64)
 
 
 def checked(str name, values, tuple shape=None, bint finite=True):
     """`values` as a contiguous float64 array, copied only if it is not one."""
     cdef double* first = NULL
+    cdef Py_ssize_t size = 0
     if type(values) is ndarray and values.dtype is float64:
         try:
-            first = address(values)
+            first = address(values, &size)
         except ValueError:  # Not contiguous.
             pass
     if first == NULL or <size_t>first % sizeof(double):
         if np.iscomplexobj(values):
             raise ValueError(f"{name} must be real, not complex.")
         values = np.array(values, dtype=float64, order="C")
-        first = address(values)
+        first = address(values, &size)
     if shape is not None and values.shape != shape:
         raise ValueError(f"{name} must have shape {shape}, not {values.shape}.")
-    if finite and not are_finite(level, first, <Py_ssize_t>values.size):
+    if finite and not all_finite(level, first, size):
         raise ValueError(f"{name} contains NaN or infinity; every entry must be finite.")
     return values
 
 
 def is_nonnegative(array):
-    cdef const double* values = address(array)
-    cdef Py_ssize_t i
-    for i in range(<Py_ssize_t>array.size):
+    cdef Py_ssize_t i, size
+    cdef const double* values = address(array, &size)
+    for i in range(size):
         if values[i] < 0:
             return False
     return True
@@ -110,10 +118,11 @@ def diagonal_residual(diagonal, answer, linear, start):
 
 def dense_residual(matrices, answer, linear):
     """The worst ‖Px + q‖ / (‖P‖‖x‖ + ‖q‖) of a stack, each norm being the largest entry."""
-    cdef const double* P = address(matrices)
+    cdef Py_ssize_t n_entries, size
+    cdef const double* P = address(matrices, &n_entries)
     cdef const double* x = address(answer)
-    cdef const double* q = address(linear)
-    cdef Py_ssize_t i, size = linear.size, p = <Py_ssize_t>matrices.size // size
+    cdef const double* q = address(linear, &size)
+    cdef Py_ssize_t i, p = n_entries // size
     cdef double slope, P_norm, x_norm, q_norm, worst = 0
     for _ in range(size // p):
         P_norm = x_norm = q_norm = 0
@@ -146,7 +155,7 @@ cdef class Cholesky:
         self.k = <Py_ssize_t>matrices.size // (self.p * self.p)
         self.width = padded_width(self.p)
         self.storage = np.zeros(self.k * self.p * self.width + 8)
-        self.factors = <double*>((<size_t>address(self.storage) + 63) // 64 * 64)
+        self.factors = aligned(self.storage)
         cdef const double* P = address(matrices)
         cdef Py_ssize_t i
         cdef double ridge = 0
@@ -164,10 +173,14 @@ cdef class Cholesky:
 
     cdef bint attempt(self, const double* P, double ridge, double* U) noexcept nogil:
         cdef Py_ssize_t i, p = self.p, width = self.width
+        cdef double largest = 0
+        for i in range(p):
+            largest = max(largest, P[i * p + i])
+        # A diagonal entry may itself be zero, or rounding noise of either sign.
+        cdef double least = 1e-6 * largest if largest else 1
         for i in range(p):
             memcpy(U + i * width, P + i * p, p * sizeof(double))
-            # In a semidefinite matrix a zero on the diagonal stands in a row of zeros.
-            U[i * width + i] = (1 + ridge) * P[i * p + i] if P[i * p + i] else 1
+            U[i * width + i] += ridge * max(P[i * p + i], least)
         if not self.factor(U):
             return False
         for i in range(p):

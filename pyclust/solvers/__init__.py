@@ -6,25 +6,34 @@
 array([1. , 1.5])
 """
 
+from .contract import check_backend
+from .cvxpy_backend import CVXPY
+from .general import QP, QPBackend
 from .interface import Backend, Prepared, Solution, SolverError
 from .native import Native
+from .osqp_backend import OSQP
 from .problems import Dense, Diagonal, LowRank
 from .registry import available, get
 from .scipy_backend import SciPy
 from .tracking import SolverStats, TrackedSolver
 
 __all__ = [
+    "CVXPY",
+    "OSQP",
+    "QP",
     "Backend",
     "Dense",
     "Diagonal",
     "LowRank",
     "Native",
     "Prepared",
+    "QPBackend",
     "SciPy",
     "Solution",
     "SolverError",
     "SolverStats",
     "TrackedSolver",
     "available",
+    "check_backend",
     "get",
 ]

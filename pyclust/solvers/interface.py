@@ -71,12 +71,13 @@ class Prepared:
             if best.optimality <= TIGHTEN_ABOVE:
                 return
         if best.optimality > RAISE_ABOVE:
-            needs = "P is symmetric and q lies in its range, " * isinstance(self.problem, Dense)
+            is_dense = isinstance(self.problem, Dense)
+            needs = "P is symmetric and semidefinite with q in its range, " if is_dense else ""
             raise SolverError(
                 f"The {self.backend!r} back end left a residual of {best.optimality:.2g} on a "
                 f"{type(self.problem).__name__} problem, where {RAISE_ABOVE:g} is the most "
-                f"allowed. Check that {needs}its options allow an accurate answer and the numbers "
-                "do not overflow, or choose another solver."
+                f"allowed. Check that {needs}the back end's options allow an accurate answer and "
+                "the numbers do not overflow, or choose another solver."
             )
 
 

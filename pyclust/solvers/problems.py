@@ -122,7 +122,10 @@ class LowRank(Problem):
 def _bound(name: str, bound: Any, shape: tuple[int, ...]) -> np.ndarray:
     if bound is None:
         raise ValueError(f"A LowRank problem needs a finite box, but {name} is missing.")
-    return checked(name, bound if np.ndim(bound) else np.full(shape, bound), shape)
+    bound = checked(name, bound)
+    if bound.shape == shape:
+        return bound
+    return checked(name, bound if bound.ndim else np.full(shape, bound), shape)
 
 
 def _takes_no_bounds(problem: Problem) -> ValueError:

@@ -3,12 +3,14 @@
 from importlib import metadata
 from typing import Any
 
+from .cvxpy_backend import CVXPY
 from .interface import Backend
 from .native import Native
+from .osqp_backend import OSQP
 from .scipy_backend import SciPy
 
 _GROUP = "pyclust.solvers"
-_BUILT_IN = {backend.name: backend for backend in (Native, SciPy)}
+_BUILT_IN = {backend.name: backend for backend in (Native, SciPy, OSQP, CVXPY)}
 
 
 def available() -> list[str]:

@@ -8,10 +8,11 @@ from scipy.linalg import solve_banded
 from .._ext.free_qp import LapackCholesky
 from .interface import Backend, Method
 from .problems import Dense, Diagonal, LowRank
+from .refinement import BoxRefinement, Solve
 
 
 class SciPy(Backend):
-    """LAPACK without bounds, and L-BFGS-B with them."""
+    """LAPACK without bounds, and L-BFGS-B with them. Keywords are options of L-BFGS-B."""
 
     name = "scipy"
 
@@ -29,21 +30,25 @@ class SciPy(Backend):
         return LapackCholesky(problem.P).solve
 
     def low_rank(self, problem: LowRank) -> Method:
+        return BoxRefinement(self, problem, self._setup_box)
+
+    def _setup_box(self, F: np.ndarray) -> Solve:
         from scipy.optimize import Bounds, minimize
 
-        def solve(q: np.ndarray, lower: Any, upper: Any, start: Any, attempt: int) -> Any:
-            def objective(x: np.ndarray) -> tuple[float, np.ndarray]:
-                y = x @ problem.F
-                return y @ y / 2 + q @ x, problem.F @ y + q
+        def objective(x: np.ndarray, q: np.ndarray) -> tuple[float, np.ndarray]:
+            y = x @ F
+            return y @ y / 2 + q @ x, F @ y + q
 
+        def solve(q: np.ndarray, lower: np.ndarray, upper: np.ndarray, tolerance: float) -> Any:
             result = minimize(
                 objective,
-                np.clip(0 if start is None else start, lower, upper),
+                np.zeros(len(q)),
+                args=(q,),
                 method="L-BFGS-B",
                 jac=True,
                 bounds=Bounds(lower, upper),
-                options={"ftol": 0, "gtol": 0},
+                options={"ftol": 0, "gtol": tolerance, "maxiter": 200} | self.options,
             )
-            return result.x, result.get("nit", 0)
+            return result.x, result.nit
 
         return solve
