@@ -87,14 +87,14 @@ def _header_row(rows: Rows, data: Rows, width: int, label: str | None) -> int:
     first = min(data)
     last = max((number for number in rows if number < first), default=0)
     filled = {number: sum(map(bool, row)) for number, row in rows.items()}
-    is_title = filled.get(last) == 1 and (width > 2 or (width == 2 and last < first - 1))
-    if not last or is_title:
-        return first if _names_are_numbers(data, label) else 0
-    if filled.get(last - 1, 0) >= max(filled[last], 2):
+    if filled.get(last - 1, 0) >= max(filled.get(last, 0), 2):
         raise ValueError(
             f"rows {last - 1} and {last} could both be the header. Name one, as with "
             f"--header {last - 1}; the rows from there to the first numbers are skipped."
         )
+    is_title = filled.get(last) == 1 and (width > 2 or (width == 2 and last < first - 1))
+    if not last or is_title:
+        return first if _names_are_numbers(data, label) else 0
     if len(rows[last]) < width - 1 or (len(rows[last]) == 1 and width > 1):
         raise ValueError(
             f"row {last} has {len(rows[last])} cell(s) and row {first} has {width}. Name every "

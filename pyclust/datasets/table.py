@@ -190,12 +190,13 @@ def _classes(column: pd.Series, decimal: str | None) -> pd.Series:
     _refuse_cells(column, column.isna(), "a class")
     if (values := to_numbers(column, decimal)).notna().all():  # so that 1 and 1.0 are one class
         return values.map("{:.17g}".format).rename(column.name)
-    classes = column.str.normalize("NFKC")
+    classes = column.str.normalize("NFC")
     usual: dict[str, str] = {}
     sizes = classes.value_counts()
     for spelling, size in sizes.items():
         # "a" and "A" may well be two classes, but a rare variant of a common name is a slip.
-        common = usual.setdefault(spelling.casefold().rstrip("."), spelling)
+        gist = unicodedata.normalize("NFKC", spelling).casefold().rstrip(".")
+        common = usual.setdefault(gist, spelling)
         if 4 * size <= sizes[common]:
             _refuse_cells(column, classes == spelling, f"the usual spelling {common!r}")
     return classes

@@ -111,6 +111,7 @@ def test_a_doubtful_file_is_refused_with_a_cure_that_works(read, content, messag
     [
         ("", "empty"),
         (HEADER, "no rows of numbers"),
+        (f"{HEADER}\n,,a\n{BODY}", "rows 1 and 2 could both be the header"),
         (CLEAN.replace("kind", "sort"), "no column is named 'kind'.*length, net mass, sort"),
         (CLEAN + "1,5,2,a\n", "row 6 has more than"),
         (CLEAN + BODY * 100 + "1,5,2,a\n", "too many cells.*line 406"),
