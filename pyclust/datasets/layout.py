@@ -60,10 +60,14 @@ def _split(text: str, separator: str) -> Rows:
     return {number: row for number, row in enumerate(rows, 1) if any(row)}
 
 
-def _merit(rows: Rows) -> tuple[int, bool]:
-    """The right separator leaves the most digits in cells that are numbers, and splits rows."""
-    numerals = "".join(cell for row in rows.values() for cell in row if is_numeral(cell))
-    return sum(map(str.isdigit, numerals)), 2 * sum(len(r) > 1 for r in rows.values()) > len(rows)
+def _merit(rows: Rows) -> int:
+    """The right separator splits the rows, and leaves the most digits in cells that are numbers."""
+    with_numbers = [row for row in rows.values() if any(map(is_numeral, row))]
+    if 2 * sum(len(row) > 1 for row in with_numbers) <= len(with_numbers):
+        return 0
+    return sum(
+        sum(map(str.isdigit, cell)) for row in with_numbers for cell in row if is_numeral(cell)
+    )
 
 
 def _data_rows(rows: Rows) -> Rows:
@@ -89,8 +93,8 @@ def _header_row(rows: Rows, data: Rows, width: int, label: str | None) -> int:
     filled = {number: sum(map(bool, row)) for number, row in rows.items()}
     if filled.get(last - 1, 0) >= max(filled.get(last, 0), 2):
         raise ValueError(
-            f"rows {last - 1} and {last} could both be the header. Name one, as with "
-            f"--header {last - 1}; the rows from there to the first numbers are skipped."
+            f"rows {last - 1} and {last} could both be the header. Pass --header {last - 1} or "
+            f"--header {last}; the rows from there to the first numbers are skipped."
         )
     is_title = filled.get(last) == 1 and (width > 2 or (width == 2 and last < first - 1))
     if not last or is_title:

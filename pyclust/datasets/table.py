@@ -162,11 +162,13 @@ def _find_column(wanted: str, titles: list[str]) -> int:
 def _refuse_cells(column: pd.Series, is_bad: pd.Series, wanted: str) -> None:
     if is_bad.any():
         row, n_more = is_bad.idxmax(), is_bad.sum() - 1
+        may_be_header = bool(row == column.index[0]) and column.name.startswith("column ")
         found = "an empty cell" if pd.isna(column[row]) else repr(str(column[row])[:60])
         raise ValueError(
             f"row {row}, column {column.name!r}: expected {wanted}, found {found}"
             + f" (and {n_more:,} more in this column)" * bool(n_more)
             + ". Correct the cell or delete the row."
+            + f" If this row is the header, pass --header {row}." * may_be_header
         )
 
 

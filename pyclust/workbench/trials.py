@@ -68,6 +68,8 @@ def trial(
             "solves": stats.solves,
             "worst_residual": stats.worst_residual,
         }
+    elif stats is not None:
+        record["solver"] = None  # The method takes one, but had no use for it.
     return record
 
 

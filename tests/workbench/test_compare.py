@@ -70,6 +70,7 @@ def test_methods_share_one_start_under_any_seed(seed):
     table = compare(X, y, methods=methods, init="random", kernel="rbf", random_state=seed)
     assert table["method"].tolist().count("start alone") == 1
     assert table["ari"][0] == table["ari"][1]
+    assert table["solver"][:2].isna().all()
 
 
 def test_estimators_keep_their_own_settings_and_are_left_untouched():

@@ -95,6 +95,7 @@ def test_a_bad_cell_is_named_by_its_row_in_the_file(read, cell, n_more):
         ("x;y\n1.234;2\n5.678;3\n", "'1.234'.*--decimal", {"decimal": ","}, [1234, 2]),
         ("x\ty\n1,234\t2\n5,678\t3\n", "'1,234'.*--decimal", {"decimal": ","}, [1.234, 2]),
         (f"{HEADER}\ncm,g,\n{BODY}", "rows 1 and 2.*--header", {"header": 1}, VALUES[0]),
+        ("id,400,410\n1,5,6\n2,7,8\n3,1,1\n", "--header 1", {"header": 1}, [5, 6]),
         ("x\n1,5\n2,7\n", "row 1 has 1 cell", {"header": 0}, [1, 5]),
         (f"长,重,类\n{BODY}".encode("gbk"), "--encoding", {"encoding": "gbk"}, VALUES[0]),
         (CLEAN.encode("utf-16"), "--encoding", {"encoding": "utf-16"}, VALUES[0]),
@@ -111,6 +112,7 @@ def test_a_doubtful_file_is_refused_with_a_cure_that_works(read, content, messag
     [
         ("", "empty"),
         (HEADER, "no rows of numbers"),
+        ('x,kind\n1,"2\n3,4\n5,6\n', "unclosed quote"),
         (f"{HEADER}\n,,a\n{BODY}", "rows 1 and 2 could both be the header"),
         (CLEAN.replace("kind", "sort"), "no column is named 'kind'.*length, net mass, sort"),
         (CLEAN + "1,5,2,a\n", "row 6 has more than"),
