@@ -34,7 +34,7 @@ Index assign(const T* data, Layout layout, const double* centers, Index k, int32
   search_rows(rows, centers, k, wanted, [&](const int32_t* picks, Index count, const Found& found) {
     if (margins) {
       float fresh[kBatch];
-      for (int slot = 0; slot < kBatch; slot += kFloats)
+      for (int slot = 0; slot < kBatch; slot += kSingles)
         store(fresh + slot,
               sqrt(load(found.second + slot)) * kDown - sqrt(load(found.nearest + slot)));
       for (Index slot = 0; slot < count; ++slot) margins[picks[slot]] = fresh[slot];
@@ -70,10 +70,11 @@ double measure_shifts(const T* before, const T* after, Index k, Index d, double 
   return total;
 }
 
-// Lloyd's iterations on rows so few that calls from Python would take most of the time.
+// Lloyd's iterations on rows so few that calls from Python would take most of the time. Returns
+// how many it took, or max_iter + 1 if it ran out.
 template <class T>
-void settle(const T* data, Layout layout, double* centers, Index k, const double* origin,
-            Index max_iter, double tolerance) {
+Index settle(const T* data, Layout layout, double* centers, Index k, const double* origin,
+             Index max_iter, double tolerance) {
   const Index n = layout.n, d = layout.d;
   Buffer<int32_t> labels(n);
   Buffer<float> margins(n), losses(k);
@@ -81,7 +82,7 @@ void settle(const T* data, Layout layout, double* centers, Index k, const double
   std::memset(labels, -1, n * sizeof(int32_t));
   for (Index step = 0; step < max_iter; ++step) {
     const float* known = step ? losses.data() : nullptr;
-    if (assign(data, layout, centers, k, labels, margins, known, origin, totals) <= 0) return;
+    if (assign(data, layout, centers, k, labels, margins, known, origin, totals) <= 0) return step;
     std::memcpy(before, centers, k * d * sizeof(double));
     for (Index j = 0; j < k; ++j) {
       const double* total = totals + j * (d + 1);
@@ -90,8 +91,10 @@ void settle(const T* data, Layout layout, double* centers, Index k, const double
       if (min(size, total[d]) < 1e-12) continue;  // Only rounding is left in an emptied cluster.
       for (Index t = 0; t < d; ++t) centers[j * d + t] = origin[t] + total[t] / size;
     }
-    if (measure_shifts<double>(before, centers, k, d, layout.scale, losses) <= tolerance) return;
+    if (measure_shifts<double>(before, centers, k, d, layout.scale, losses) <= tolerance)
+      return step + 1;
   }
+  return max_iter + 1;
 }
 
 // Each row's distance to its nearest centre, and what the loss of each centre would cost.
@@ -123,6 +126,79 @@ void measure(const T* data, Layout layout, const double* centers, Index k, const
       for (Index j = 0; j < k; ++j) distances[i * k + j] = exact(i, j);
 }
 
+// Adds each dense row's weighted, squared differences from its centre to that centre's `squares`.
+template <class T>
+void scatter(const T* data, Layout layout, const double* centers, const int32_t* labels,
+             double* __restrict squares) {
+  const Rows<T> rows(data, layout);
+  const Index d = rows.d;
+  for (Index i = 0; i < rows.n; ++i) {
+    const Index at = labels[i] * d;
+    const double weight = rows.weight(i);
+    for (Index t = 0; t < d; ++t)
+      squares[at + t] += weight * square((data[i * d + t] - centers[at + t]) * rows.scale);
+  }
+}
+
+// Adds the rows less the origin to `total`, and returns the sum of their distances from it.
+template <class T>
+double moments(const T* data, Layout layout, const double* origin, double* total) {
+  const Rows<T> rows(data, layout);
+  double squares = 0;
+  for (Index i = 0; i < rows.n; ++i)
+    rows.add(i, 1, origin, total), squares += rows.distance(i, origin, 0);
+  return squares;
+}
+
+template <class V>
+PYCLUST_INLINE double least_lane(V values) {
+  constexpr int lanes = sizeof values / sizeof values[0];
+  if constexpr (lanes == 2) {
+    return min(values[0], values[1]);
+  } else {
+    Vec<double, lanes / 2> halves[2];
+    std::memcpy(halves, &values, sizeof values);
+    return least_lane(min(halves[0], halves[1]));
+  }
+}
+
+// MacQueen's step for each row in turn: it joins the nearest centre, which moves to its new mean.
+template <class T>
+bool follow(const T* data, Layout layout, double* centers, Index k, double* weights,
+            int32_t* labels) {
+  const Rows<T> rows(data, layout);
+  constexpr int lanes = kLanes<double>;
+  const Index d = rows.d, width = round_up(k, lanes);
+  Buffer<double> panel(d * width), row(d);  // the centres, one per lane
+  pack_panel<double>(centers, k, d, 0, width, panel.data(), [](Index, Vec<double> c) { return c; });
+  for (Index j = k; j < width; ++j) panel[j] = kInfinity<double>;
+  for (Index i = 0; i < rows.n; ++i) {
+    rows.copy(i, row);
+    double best = kInfinity<double>;
+    Index label = -1;
+    for_each_group<4>(width / lanes, [&](Index first, auto count) {
+      Tile<double, 1, count> tile;
+      tile.fold(row, 0, 1, panel + first * lanes, width, d,
+                [&](auto total, auto x, auto c) { return total + square((x - c) * rows.scale); });
+      Vec<double> lowest = tile.at[0][0];
+      for (int v = 1; v < count; ++v) lowest = min(lowest, tile.at[0][v]);
+      const double nearest = least_lane(lowest);
+      uint32_t farther = 0;
+      for (int v = 0; v < count; ++v)
+        farther |= less_bits(splat(nearest), tile.at[0][v]) << v * lanes;
+      if (nearest < best) best = nearest, label = first * lanes + __builtin_ctz(~farther);
+    });
+    if (label < 0) return false;
+    labels[i] = label;
+    if (rows.weight(i) == 0) continue;
+    const double share = rows.weight(i) / (weights[label] += rows.weight(i));
+    double* center = centers + label * d;
+    for (Index t = 0; t < d; ++t)
+      panel[t * width + label] = center[t] += share * (row[t] - center[t]);
+  }
+  return true;
+}
+
 // What brings each row to unit length, or 0 for a row of zeros.
 template <class T>
 void invert_lengths(const T* data, Layout rows, double* factors) {
@@ -139,18 +215,14 @@ void invert_lengths(const T* data, Layout rows, double* factors) {
 }  // namespace PYCLUST_LEVEL
 
 PYCLUST_PASS(invert_lengths)
+PYCLUST_PASS(scatter)
+PYCLUST_PASS(moments)
+PYCLUST_PASS(follow)
 PYCLUST_PASS(assign)
 PYCLUST_PASS(measure_shifts)
 PYCLUST_PASS(settle)
 PYCLUST_PASS(survey)
 PYCLUST_PASS(measure)
 PYCLUST_PASS(add_centers)
-
-// A pass as a function (level, layout, arguments...), for rows of either type.
-#define PYCLUST_ON_ROWS(name)                                                               \
-  [](int level, const pyclust::Layout& rows, auto... rest) {                                \
-    return rows.is_double ? pyclust::name(level, (const double*)rows.values, rows, rest...) \
-                          : pyclust::name(level, (const float*)rows.values, rows, rest...); \
-  }
 
 }  // namespace pyclust

@@ -7,9 +7,11 @@ from libc.stdint cimport int32_t, int64_t
 from .cpu cimport level
 
 cdef extern from "kmeans.hpp" nogil:
+    cdef struct Floats "pyclust::Floats":
+        const void* data
+        bint is_single
+
     cdef struct Layout "pyclust::Layout":
-        const void* values
-        bint is_double
         Py_ssize_t n, d
         const int64_t* starts
         const int32_t* columns
@@ -17,12 +19,15 @@ cdef extern from "kmeans.hpp" nogil:
         const double* factors
         double scale
 
-    Py_ssize_t c_assign "PYCLUST_ON_ROWS(assign)"(int, ...) except +
-    void c_settle "PYCLUST_ON_ROWS(settle)"(int, ...) except +
-    void c_survey "PYCLUST_ON_ROWS(survey)"(int, ...) except +
-    void c_measure "PYCLUST_ON_ROWS(measure)"(int, ...) except +
-    Py_ssize_t c_add_centers "PYCLUST_ON_ROWS(add_centers)"(int, ...) except +
-    void c_invert_lengths "PYCLUST_ON_ROWS(invert_lengths)"(int, ...)
+    Py_ssize_t c_assign "pyclust::assign"(int, ...) except +
+    Py_ssize_t c_settle "pyclust::settle"(int, ...) except +
+    void c_survey "pyclust::survey"(int, ...) except +
+    void c_measure "pyclust::measure"(int, ...) except +
+    Py_ssize_t c_add_centers "pyclust::add_centers"(int, ...) except +
+    void c_invert_lengths "pyclust::invert_lengths"(int, ...)
+    void c_scatter "pyclust::scatter"(int, ...)
+    double c_moments "pyclust::moments"(int, ...)
+    bint c_follow "pyclust::follow"(int, ...) except +
     double c_measure_shifts "pyclust::measure_shifts"(int, ...)
 
 
@@ -36,7 +41,9 @@ cdef class Rows:
     Row i stands for `factors[i]` times its values, and distances are multiplied by `scale`.
     """
 
+    cdef Floats values
     cdef Layout layout
+    cdef readonly Py_ssize_t size  # the number of stored values
     cdef object arrays  # keeps alive what the layout points to
 
     def __init__(self, rows, weights, factors, double scale):
@@ -50,15 +57,14 @@ cdef class Rows:
             starts = np.ascontiguousarray(rows.indptr, np.int64)
             columns = np.ascontiguousarray(rows.indices, np.int32)
             self.layout.starts, self.layout.columns = &starts[0], &columns[0]
-        self.layout.is_double = values.itemsize == 8
-        if self.layout.is_double:
-            self.layout.values = doubles(values)
+        if values.itemsize == 8:
+            self.values = Floats(doubles(values), False)
         else:
             singles = values
-            self.layout.values = &singles[0]
+            self.values = Floats(&singles[0], True)
         self.layout.n, self.layout.d = rows.shape
         self.layout.weights, self.layout.factors = doubles(weights), doubles(factors)
-        self.layout.scale = scale
+        self.layout.scale, self.size = scale, len(values)
         self.arrays = values, starts, columns, weights, factors
 
     cdef Py_ssize_t count(self, const double[:, ::1] centers) except -1:
@@ -83,18 +89,25 @@ cdef class Rows:
         cdef double* totals_at = <double*>NULL if totals is None else &totals[0, 0]
         with nogil:
             n_moved = c_assign(
-                level, self.layout, &centers[0, 0], k, &labels[0],
+                level, self.values, self.layout, &centers[0, 0], k, &labels[0],
                 margins_at, losses_at, origin_at, totals_at,
             )
         return n_moved
 
     def settle(
-        self, double[:, ::1] centers, const double[::1] origin, int max_iter, double tolerance
+        self,
+        double[:, ::1] centers,
+        const double[::1] origin,
+        Py_ssize_t max_iter,
+        double tolerance,
     ):
-        """Move `centers` by Lloyd's iterations."""
-        cdef Py_ssize_t k = self.count(centers)
+        """Move `centers` by Lloyd's iterations, and count them; max_iter + 1 if they ran out."""
+        cdef Py_ssize_t k = self.count(centers), n
         with nogil:
-            c_settle(level, self.layout, &centers[0, 0], k, &origin[0], max_iter, tolerance)
+            n = c_settle(
+                level, self.values, self.layout, &centers[0, 0], k, &origin[0], max_iter, tolerance
+            )
+        return n
 
     def survey(self, const double[:, ::1] centers, double[::1] distances):
         """Fill in the squared distances to the nearest centres, and return each centre's use."""
@@ -102,7 +115,7 @@ cdef class Rows:
         uses = np.zeros(k)
         cdef double[::1] out = uses
         with nogil:
-            c_survey(level, self.layout, &centers[0, 0], k, &distances[0], &out[0])
+            c_survey(level, self.values, self.layout, &centers[0, 0], k, &distances[0], &out[0])
         return uses
 
     def distances(self, const double[:, ::1] centers, const int32_t[::1] labels=None):
@@ -112,7 +125,7 @@ cdef class Rows:
         distances = np.empty([self.layout.n, k] if labels is None else [self.layout.n])
         cdef double[::1] out = distances.ravel()
         with nogil:
-            c_measure(level, self.layout, &centers[0, 0], k, labels_at, &out[0])
+            c_measure(level, self.values, self.layout, &centers[0, 0], k, labels_at, &out[0])
         return distances
 
     def add_centers(self, double[::1] distances, const double[:, ::1] uniforms):
@@ -122,16 +135,43 @@ cdef class Rows:
         cdef double[:, ::1] out = centers
         with nogil:
             count = c_add_centers(
-                level, self.layout, &distances[0], &uniforms[0, 0],
+                level, self.values, self.layout, &distances[0], &uniforms[0, 0],
                 count, uniforms.shape[1], &out[0, 0],
             )
         return centers[:count]
+
+    def scatter(self, const double[:, ::1] centers, const int32_t[::1] labels):
+        """Each cluster's weighted sum of squares in each feature, for dense rows."""
+        squares = np.zeros((self.count(centers), self.layout.d))
+        cdef double[:, ::1] out = squares
+        with nogil:
+            c_scatter(level, self.values, self.layout, &centers[0, 0], &labels[0], &out[0, 0])
+        return squares
+
+    def moments(self, const double[::1] origin):
+        """The unweighted sums of the rows less `origin`, and of their squared distances to it."""
+        total = np.zeros(self.layout.d)
+        cdef double[::1] out = total
+        cdef double squares
+        with nogil:
+            squares = c_moments(level, self.values, self.layout, &origin[0], &out[0])
+        return total, squares
+
+    def follow(self, double[:, ::1] centers, double[::1] weights, int32_t[::1] labels):
+        """Take MacQueen's step for each row. False if a row has no finite distance."""
+        cdef Py_ssize_t k = self.count(centers)
+        cdef bint is_finite
+        with nogil:
+            is_finite = c_follow(
+                level, self.values, self.layout, &centers[0, 0], k, &weights[0], &labels[0]
+            )
+        return is_finite
 
     def inverse_lengths(self):
         factors = np.empty(self.layout.n)
         cdef double[::1] out = factors
         with nogil:
-            c_invert_lengths(level, self.layout, &out[0])
+            c_invert_lengths(level, self.values, self.layout, &out[0])
         return factors
 
 

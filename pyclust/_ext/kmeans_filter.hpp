@@ -9,9 +9,9 @@
 
 namespace pyclust::PYCLUST_LEVEL {
 
-using Floats = Vec<float>;
+using Singles = Vec<float>;
 using Ints = IntVec<float>;
-constexpr int kFloats = kLanes<float>, kBatch = kTileVectors * kFloats;
+constexpr int kSingles = kLanes<float>, kBatch = kTileVectors * kSingles;
 
 #ifdef __x86_64__
 constexpr bool kHasPairProducts = true;
@@ -23,13 +23,13 @@ PYCLUST_INLINE Ints add_pair_products(Ints total, Ints a, Ints b) {
   return total;
 }
 // GCC compiles min and max to a comparison and a blend where it can share the comparison.
-PYCLUST_INLINE Floats least(Floats a, Floats b) { return PYCLUST_X86(min_ps)(a, b); }
-PYCLUST_INLINE Floats greatest(Floats a, Floats b) { return PYCLUST_X86(max_ps)(a, b); }
+PYCLUST_INLINE Singles least(Singles a, Singles b) { return PYCLUST_X86(min_ps)(a, b); }
+PYCLUST_INLINE Singles greatest(Singles a, Singles b) { return PYCLUST_X86(max_ps)(a, b); }
 #else
 constexpr bool kHasPairProducts = false;
 PYCLUST_INLINE Ints add_pair_products(Ints total, Ints, Ints) { return total; }
-PYCLUST_INLINE Floats least(Floats a, Floats b) { return min(a, b); }
-PYCLUST_INLINE Floats greatest(Floats a, Floats b) { return max(a, b); }
+PYCLUST_INLINE Singles least(Singles a, Singles b) { return min(a, b); }
+PYCLUST_INLINE Singles greatest(Singles a, Singles b) { return max(a, b); }
 #endif
 
 template <class T>
@@ -39,12 +39,12 @@ class Filter {
   Filter(const Rows<T>& rows, Index most)
       : rows_(rows),
         d_(rows.d),
-        stride_(round_up(d_, 2 * kFloats)),
+        stride_(round_up(d_, 2 * kSingles)),
         may_round_(kHasPairProducts && !rows.is_sparse() && d_ >= 24 && d_ <= 8192 && most >= 24),
         floor_(rows.factors ? 1e-24f : 1e-34f),
         origin_(rows.is_sparse() ? 0 : stride_),
         panel_(rows.is_sparse() ? 0 : (d_ + 1) * kBatch),
-        centers_(rows.is_sparse() ? d_ * round_up(most, kFloats) : most * stride_),
+        centers_(rows.is_sparse() ? d_ * round_up(most, kSingles) : most * stride_),
         center_pairs_(may_round_ ? most * stride_ / 2 : 0),
         center_norms_(most),
         center_lengths_(most),
@@ -55,7 +55,7 @@ class Filter {
   void set_centers(const double* centers, Index k) {
     k_ = k, rounds_ = may_round_;
     if (rows_.is_sparse())
-      pack_panel<double>(centers, k, d_, 0, round_up(k, kFloats), centers_.data(),
+      pack_panel<double>(centers, k, d_, 0, round_up(k, kSingles), centers_.data(),
                          [&](Index, Vec<double> c) { return c * (-2 * rows_.scale); });
     for (Index j = 0; j < k; ++j) set_center(j, centers + j * d_);
   }
@@ -76,11 +76,11 @@ class Filter {
   const float* lower(Index j) const { return lower_ + j * kBatch; }
 
   // Upper bounds for the rows from `slot` on, given the lower ones for the centres `labels`.
-  PYCLUST_INLINE Floats upper(Index slot, Floats lower, Ints labels) const {
-    Floats length;
-    for (int lane = 0; lane < kFloats; ++lane) length[lane] = center_lengths_[labels[lane]];
-    const Floats norm = load(norms_ + slot);
-    Floats bound = lower + 2 * (error_ * (norm + length * length) + floor_);
+  PYCLUST_INLINE Singles upper(Index slot, Singles lower, Ints labels) const {
+    Singles length;
+    for (int lane = 0; lane < kSingles; ++lane) length[lane] = center_lengths_[labels[lane]];
+    const Singles norm = load(norms_ + slot);
+    Singles bound = lower + 2 * (error_ * (norm + length * length) + floor_);
     if (rounds_) bound += 4 * rounding_error() * sqrt(norm) * length;
     return (bound < kFar) & (norm < kFar) ? bound : splat(kInfinity<float>);
   }
@@ -112,7 +112,7 @@ class Filter {
     center_norms_[j] = is_near ? norm + floor_ : 1e35;
     center_lengths_[j] = __builtin_sqrtf(center_norms_[j]);
     if (rows_.is_sparse()) {
-      for (Index t = 0; !is_near && t < d_; ++t) centers_[t * round_up(k_, kFloats) + j] = 0;
+      for (Index t = 0; !is_near && t < d_; ++t) centers_[t * round_up(k_, kSingles) + j] = 0;
       return;
     }
     float* scaled = centers_ + j * stride_;
@@ -121,7 +121,7 @@ class Filter {
     if (!rounds_) return;
     const float stretch = kLength / (2 * center_lengths_[j]);
     int16_t* rounded = reinterpret_cast<int16_t*>(center_pairs_ + j * stride_ / 2);
-    for (Index t = 0; t < d_; t += kFloats)
+    for (Index t = 0; t < d_; t += kSingles)
       store(rounded + t, (Ints)(load(scaled + t) * stretch + kRounder));
   }
 
@@ -161,17 +161,17 @@ class Filter {
   }
 
   void measure_panel() {
-    Floats norms[kTileVectors] = {};
+    Singles norms[kTileVectors] = {};
     for (Index t = 0; t < d_; ++t)
       for (int v = 0; v < kTileVectors; ++v)
-        norms[v] += square(load(panel_ + t * kBatch + v * kFloats));
-    for (int v = 0; v < kTileVectors; ++v) store(norms_ + v * kFloats, norms[v] + floor_);
+        norms[v] += square(load(panel_ + t * kBatch + v * kSingles));
+    for (int v = 0; v < kTileVectors; ++v) store(norms_ + v * kSingles, norms[v] + floor_);
     set_error(d_);
   }
 
   void set_error(Index terms) {
     error_ = float_error(terms);
-    for (int slot = 0; slot < kBatch; slot += kFloats)
+    for (int slot = 0; slot < kBatch; slot += kSingles)
       store(least_norms_ + slot, load(norms_ + slot) * (1 - error_) - 3 * floor_);
   }
 
@@ -183,10 +183,10 @@ class Filter {
     const float shrink = 1 - error_;
     PYCLUST_UNROLL
     for (int v = 0; v < kTileVectors; ++v) {
-      const Floats row_norms = load(least_norms_ + v * kFloats);
+      const Singles row_norms = load(least_norms_ + v * kSingles);
       PYCLUST_UNROLL
       for (int r = 0; r < Count; ++r)
-        store(out + r * kBatch + v * kFloats,
+        store(out + r * kBatch + v * kSingles,
               (splat(norms[r]) * shrink + row_norms) + product(r, v));
     }
   }
@@ -202,19 +202,19 @@ class Filter {
   void bound_rounded() {
     const Index n_pairs = (d_ + 1) / 2;
     int32_t* pairs = reinterpret_cast<int32_t*>(panel_.data());  // overwrites what it has read
-    Floats units[kTileVectors], stretch[kTileVectors];
+    Singles units[kTileVectors], stretch[kTileVectors];
     for (int v = 0; v < kTileVectors; ++v) {
-      const Floats length = sqrt(load(norms_ + v * kFloats));
+      const Singles length = sqrt(load(norms_ + v * kSingles));
       stretch[v] = kLength / length, units[v] = length * (2 / (kLength * kLength));
     }
     for (Index t = 0; t < n_pairs; ++t)
       for (int v = 0; v < kTileVectors; ++v) {
         const auto rounded = [&](Index feature) {
-          const Floats x = load(panel_ + feature * kBatch + v * kFloats);
+          const Singles x = load(panel_ + feature * kBatch + v * kSingles);
           return (Vec<uint32_t>)(x * stretch[v] + kRounder);
         };
-        store(pairs + t * kBatch + v * kFloats, (rounded(2 * t) & 0xffff) | rounded(2 * t + 1)
-                                                                                << 16);
+        store(pairs + t * kBatch + v * kSingles, (rounded(2 * t) & 0xffff) | rounded(2 * t + 1)
+                                                                                 << 16);
       }
     const float slack = rounding_error() * kLength * kLength;
     for_each_group<kTileRows>(k_, [&](Index first, auto count) {
@@ -223,35 +223,35 @@ class Filter {
                 [](Ints total, Ints a, Ints b) { return add_pair_products(total, a, b); });
       const float* lengths = center_lengths_ + first;
       finish<count>(first, [&](int r, int v) {
-        return (__builtin_convertvector(tile.at[r][v], Floats) - slack) * units[v] * lengths[r];
+        return (__builtin_convertvector(tile.at[r][v], Singles) - slack) * units[v] * lengths[r];
       });
     });
   }
 
   void bound_sparse(const int32_t* picks) {
-    const Index width = round_up(k_, kFloats);
+    const Index width = round_up(k_, kSingles);
     Index longest = 0;
     for (int slot = 0; slot < kBatch; ++slot) {
       const Index begin = rows_.starts[picks[slot]], end = rows_.starts[picks[slot] + 1];
       const double times = rows_.factor(picks[slot]) * rows_.scale;
       longest = max(longest, end - begin);
       norms_[slot] = squared_norm(rows_.data + begin, end - begin, times) + floor_;
-      for_each_group<4>(width / kFloats, [&](Index first, auto count) {
-        Floats products[count] = {};
-        const float* centers = centers_ + first * kFloats;
+      for_each_group<4>(width / kSingles, [&](Index first, auto count) {
+        Singles products[count] = {};
+        const float* centers = centers_ + first * kSingles;
         for (Index t = begin; t < end; ++t)
           for (int v = 0; v < count; ++v)
             products[v] += float(rows_.data[t] * times) *
-                           load(centers + rows_.columns[t] * width + v * kFloats);
-        float values[count * kFloats];
+                           load(centers + rows_.columns[t] * width + v * kSingles);
+        float values[count * kSingles];
         std::memcpy(values, products, sizeof values);
-        for (Index j = first * kFloats; j < min(k_, (first + count) * kFloats); ++j)
-          lower_[j * kBatch + slot] = values[j - first * kFloats];
+        for (Index j = first * kSingles; j < min(k_, (first + count) * kSingles); ++j)
+          lower_[j * kBatch + slot] = values[j - first * kSingles];
       });
     }
     set_error(longest);
     for (Index j = 0; j < k_; ++j)
-      finish<1>(j, [&](int, int v) { return load(lower(j) + v * kFloats); });
+      finish<1>(j, [&](int, int v) { return load(lower(j) + v * kSingles); });
   }
 
   const Rows<T>& rows_;

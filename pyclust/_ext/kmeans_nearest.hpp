@@ -49,13 +49,13 @@ class Nearest {
   }
 
   void select(const int32_t* picks, Index count) {
-    Floats best[kTileVectors], second[kTileVectors];
+    Singles best[kTileVectors], second[kTileVectors];
     Ints labels[kTileVectors] = {};
     for (int v = 0; v < kTileVectors; ++v) best[v] = second[v] = splat(kInfinity<float>);
     for (int32_t j = 0; j < k_; ++j) {
       PYCLUST_UNROLL
       for (int v = 0; v < kTileVectors; ++v) {
-        const Floats lower = load(filter_.lower(j) + v * kFloats);
+        const Singles lower = load(filter_.lower(j) + v * kSingles);
         labels[v] = lower < best[v] ? splat(j) : labels[v];
         second[v] = least(second[v], greatest(lower, best[v]));
         best[v] = least(lower, best[v]);
@@ -64,8 +64,8 @@ class Nearest {
     uint64_t sure = 0;
     PYCLUST_UNROLL
     for (int v = 0; v < kTileVectors; ++v) {
-      const int slot = v * kFloats;
-      const Floats upper = filter_.upper(slot, best[v], labels[v]);
+      const int slot = v * kSingles;
+      const Singles upper = filter_.upper(slot, best[v], labels[v]);
       sure |= uint64_t(less_bits(upper, second[v])) << slot;
       store(found_.labels + slot, labels[v]);
       store(found_.nearest + slot, upper);

@@ -5,10 +5,8 @@
 
 namespace pyclust {
 
-// All about a block of rows but the type of its values.
+// All about a block of rows but its values.
 struct Layout {
-  const void* values;
-  bool is_double;
   std::ptrdiff_t n, d;
   const int64_t* starts;   // CSR's row pointers; null for dense rows
   const int32_t* columns;  // ascending within a row

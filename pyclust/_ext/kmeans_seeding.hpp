@@ -59,7 +59,7 @@ Index add_centers(const T* data, Layout layout, double* distances, const double*
   Lottery<T> lottery(rows, distances);
   Filter<T> filter(rows, trials);
   Buffer<double> candidates(trials * d);
-  Buffer<float> current(padded), weights(padded), savings(trials * kFloats);
+  Buffer<float> current(padded), weights(padded), savings(trials * kSingles);
   Buffer<uint64_t> nearer(trials * padded / kBatch);  // the rows that each candidate may win
   for (Index i = 0; i < n; ++i) current[i] = distances[i], weights[i] = rows.weight(i);
 
@@ -67,28 +67,28 @@ Index add_centers(const T* data, Layout layout, double* distances, const double*
     if (!(lottery.count() > 0)) return added;
     for (Index j = 0; j < trials; ++j) rows.copy(lottery.draw(*uniforms++), candidates + j * d);
     filter.set_centers(candidates, trials);
-    std::memset(savings, 0, trials * kFloats * sizeof(float));
+    std::memset(savings, 0, trials * kSingles * sizeof(float));
     for (Index first = 0; first < n; first += kBatch) {
       int32_t picks[kBatch];
       for (int slot = 0; slot < kBatch; ++slot) picks[slot] = min<int32_t>(first + slot, n - 1);
       filter.bound(picks);
       for (Index j = 0; j < trials; ++j) {
-        Floats saved = load(savings + j * kFloats);
+        Singles saved = load(savings + j * kSingles);
         uint64_t kept = 0;
-        for (int slot = 0; slot < kBatch; slot += kFloats) {
-          const Floats now = load(current + first + slot);
-          const Floats lower = greatest(load(filter.lower(j) + slot), Floats{});
-          saved += load(weights + first + slot) * greatest(now - lower, Floats{});
+        for (int slot = 0; slot < kBatch; slot += kSingles) {
+          const Singles now = load(current + first + slot);
+          const Singles lower = greatest(load(filter.lower(j) + slot), Singles{});
+          saved += load(weights + first + slot) * greatest(now - lower, Singles{});
           kept |= uint64_t(less_bits(now, lower)) << slot;
         }
-        store(savings + j * kFloats, saved);
+        store(savings + j * kSingles, saved);
         nearer[first / kBatch * trials + j] =
             ~kept & ~uint64_t(0) >> (64 - min<Index>(kBatch, n - first));
       }
     }
     Index best = 0;
     for (Index j = 1; j < trials; ++j)
-      if (sum_lanes(load(savings + j * kFloats)) > sum_lanes(load(savings + best * kFloats)))
+      if (sum_lanes(load(savings + j * kSingles)) > sum_lanes(load(savings + best * kSingles)))
         best = j;
 
     double* center = centers + added * d;

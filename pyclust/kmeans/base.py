@@ -8,7 +8,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from .._core.base import Clusterer
 from .._core.blocks import Block
-from .._core.validation import check_rows, check_weights, require_finite, require_memory
+from .._core.validation import check_weights, require_finite, require_memory
 from ..distances import pairwise_distances
 from .lloyd import Partition
 from .points import Frame, NoFiniteDistance, Points, make_source
@@ -38,9 +38,8 @@ class CenterClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
         """Minus the inertia of `X`."""
         rows = self._check_rows(X)
         points = self._points(rows, check_weights(sample_weight, rows.shape[0], "sample_weight"))
-        centers = self._centers()
-        points.source.set_state("labels", points.nearest(centers))
-        return -points.inertia(points.cost(centers))
+        points.source.set_state("labels", self._predict(rows))
+        return -points.inertia(points.cost(self._centers()))
 
     def _predict(self, rows: Any) -> np.ndarray:
         return self._points(rows).nearest(self._centers())
@@ -73,12 +72,17 @@ class CenterClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
         self._frame, self._precise_centers = points.frame, centers
         self.cluster_centers_ = centers.astype(points.source.dtype, copy=False)
 
-    def _keep(self, partition: Partition) -> None:
-        """Take a partition as the fitted model."""
-        points = partition.points
-        self._keep_centers(points, partition.centers)
-        self.labels_ = points.source.get_state("labels")
-        self.inertia_ = points.inertia(points.cost(partition.centers))
+    def _keep(self, points: Points, centers: np.ndarray, cost: float) -> None:
+        """Take these centres, and the labels in the blocks, as the fitted model."""
+        self._keep_centers(points, centers)
+        self.labels_, self.inertia_ = points.source.get_state("labels"), points.inertia(cost)
+
+    def _keep_nearest(self, points: Points, centers: np.ndarray) -> None:
+        """Give each row to its nearest centre, leaving no cluster empty, and keep the result."""
+        partition = Partition(points, centers, prune=False)
+        n_found = partition.fill_gaps()
+        self._keep(points, partition.centers, points.cost(partition.centers))
+        self._warn_of_duplicates(n_found)
 
     def _warn_of_duplicates(self, n_found: int) -> None:
         if n_found < self.n_clusters:
@@ -89,21 +93,13 @@ class CenterClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
     def _n_features_out(self) -> int:
         return len(self.cluster_centers_)
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "cluster_centers_")
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
-
-
-def check_centers(centers: Any, k: int, n_features: int) -> np.ndarray:
-    """A float64 copy of the centres that `init` gives."""
-    checked = check_rows(centers, "init", accept_sparse=True)
-    if checked.shape != (k, n_features):
-        raise ValueError(
-            f"init has shape {checked.shape}, but needs one row for each of the {k} clusters and "
-            f"one column for each of the {n_features} features."
-        )
-    return np.array(checked if isinstance(checked, np.ndarray) else checked.toarray(), np.float64)
 
 
 def _fill_distances(block: Block, out: np.ndarray, frame: Frame, centers: np.ndarray) -> None:

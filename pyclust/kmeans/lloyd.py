@@ -7,9 +7,10 @@ import numpy as np
 
 from .._core.blocks import Block
 from .._core.progress import steps
+from .._core.validation import check_choice
 from .._ext.kmeans import measure_shifts
 from ..solvers import Diagonal, TrackedSolver
-from .points import Frame, NoFiniteDistance, Points
+from .points import Frame, NoFiniteDistance, Points, padded
 
 # A scaled, squared distance this small may be nothing but the rounding of a mean.
 _ROUNDING = 1e-26
@@ -57,7 +58,8 @@ class Partition:
         if frame.spherical:
             sizes = np.hypot.reduce(sums, axis=1)
         start = None if sizes.all() else self.centers - frame.origin
-        return solver.prepare(Diagonal(sizes)).solve(-sums, start=start).x + frame.origin
+        means = solver.prepare(Diagonal(sizes)).solve(-sums, start=start).x
+        return np.add(means, frame.origin, order="C")
 
     def fill_gaps(self) -> int:
         """Put the centres of empty clusters on rows, and return the number of clusters in use.
@@ -70,8 +72,8 @@ class Partition:
             distances, indices, _ = self.points.farthest(self.centers, len(empty))
             indices = indices[distances > floor]
             if not len(indices):
-                used = np.flatnonzero(self.weights)
-                self.centers = self.centers[np.r_[used, np.full(len(empty), used[0])]]
+                used = self.centers[self.weights != 0]
+                self.centers = padded(used, len(self.centers))
                 self._start_afresh()
                 return len(used)
             centers = self.centers.copy()
@@ -125,6 +127,10 @@ def _assign(
     return n_moved, change
 
 
+def prunes(algorithm: str) -> bool:
+    return check_choice("algorithm", algorithm, ["auto", "lloyd", "elkan"]) != "lloyd"
+
+
 @dataclass
 class Outcome:
     partition: Partition
@@ -138,7 +144,6 @@ def lloyd(
     solver: TrackedSolver,
     max_iter: int,
     tolerance: float,
-    *,
     prune: bool = True,
     verbose: int = 0,
 ) -> Outcome:

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._core.blocks import Block, Source
 from .._core.scaling import measure_extent
+from .._core.validation import check_number
 from .._ext.kmeans import Rows
 
 
@@ -40,6 +41,13 @@ class Frame:
         if not self.spherical:
             return Rows(block.rows, block.weights, None, self.scale)
         return Rows(block.rows, self.weights(block), block.state["factors"], self.scale)
+
+    def centers(self, rows: Any) -> np.ndarray:
+        """A dense float64 copy of some rows, fit to be centres."""
+        centers = np.array(rows if isinstance(rows, np.ndarray) else rows.toarray(), np.float64)
+        if self.spherical:
+            centers *= Rows(centers, None, None, 1).inverse_lengths()[:, None]
+        return centers
 
     def weights(self, block: Block) -> np.ndarray | None:
         """A row of zeros has no direction, and so no weight on the sphere."""
@@ -84,7 +92,10 @@ class Points:
         """Finite rows, in a frame of their own."""
         source = make_source(rows, weights, k, n_jobs)
         if spherical:
-            return cls(source, Frame(np.zeros(source.n_features), 1.0, spherical))
+            frame = Frame(np.zeros(source.n_features), 1.0, spherical)
+            if not any(source.map(_has_weight, frame)):
+                raise ValueError('X is all zeros, which have no direction for metric="cosine".')
+            return cls(source, frame)
         if not isinstance(rows, np.ndarray):
             size = max(rows.data.max(initial=0), -rows.data.min(initial=0))
             return cls(source, Frame(np.zeros(source.n_features), _scale_for(size)))
@@ -95,11 +106,15 @@ class Points:
         """Other rows in the same frame."""
         return Points(make_source(rows, weights, k, self.source.n_threads), self.frame)
 
+    def as_one_block(self) -> tuple[Rows, np.ndarray | None]:
+        """All rows for the passes of a start, and their weights, of which the largest is 1."""
+        rows, weights = self.source.take(slice(None))
+        whole = Block(rows, None if weights is None else weights / weights.max(), 0)
+        return self.frame.view(whole), self.frame.weights(whole)
+
     def as_centers(self, indices: np.ndarray) -> np.ndarray:
         """Some rows as dense float64 centres."""
-        rows = self.source.take(indices)[0]
-        centers = np.array(rows if isinstance(rows, np.ndarray) else rows.toarray(), np.float64)
-        return directions(centers) if self.frame.spherical else centers
+        return self.frame.centers(self.source.take(indices)[0])
 
     def nearest(self, centers: np.ndarray) -> np.ndarray:
         """The label of every row, leaving the blocks' own labels alone."""
@@ -113,6 +128,22 @@ class Points:
         """A cost in the user's units. On the sphere, 1 − cos is half the squared distance."""
         return cost / 2 if self.frame.spherical else cost / self.frame.scale / self.frame.scale
 
+    def least_cost(self, centers: np.ndarray) -> float:
+        """The cost with every row at its nearest centre, which becomes its label."""
+        self.source.set_state("labels", self.nearest(centers))
+        return self.cost(centers)
+
+    def variance(self) -> float:
+        """The mean of the features' scaled, unweighted variances."""
+        source = self.source
+        total, squares = source.sum(_moments, self.frame)
+        mean = total / source.n_rows * self.frame.scale
+        return max(squares / source.n_rows - mean @ mean, 0) / source.n_features
+
+    def tolerance(self, tol: float) -> float:
+        """The sum of squared shifts that `tol` stands for."""
+        return check_number("tol", tol, least=0) and tol * self.variance()
+
     def farthest(self, centers: np.ndarray, count: int) -> tuple[np.ndarray, ...]:
         """The distances, numbers and labels of the rows farthest from their own centres."""
 
@@ -122,8 +153,9 @@ class Points:
         return self.source.reduce(merge, _farthest, self.frame, centers, count)
 
 
-def directions(centers: np.ndarray) -> np.ndarray:
-    return centers * Rows(centers, None, None, 1).inverse_lengths()[:, None]
+def padded(centers: np.ndarray, k: int) -> np.ndarray:
+    """k centres, of which the spare ones repeat the first and so never win a row."""
+    return np.concatenate([centers, centers[:1].repeat(k - len(centers), axis=0)])
 
 
 def weighted_sum(values: np.ndarray, weights: np.ndarray | None) -> float:
@@ -135,9 +167,18 @@ def _fill_nearest(block: Block, labels: np.ndarray, frame: Frame, centers: np.nd
         raise NoFiniteDistance
 
 
+def _has_weight(block: Block, frame: Frame) -> bool:
+    weights = frame.weights(block)
+    return weights is None or bool(weights.any())
+
+
 def _cost(block: Block, frame: Frame, centers: np.ndarray) -> float:
     distances = frame.view(block).distances(centers, block.state["labels"])
     return weighted_sum(distances, frame.weights(block))
+
+
+def _moments(block: Block, frame: Frame) -> tuple[np.ndarray, float]:
+    return frame.view(block).moments(frame.origin)
 
 
 def _farthest(block: Block, frame: Frame, centers: np.ndarray, count: int) -> tuple:

@@ -1,15 +1,76 @@
-"""Greedy k-means++ and swaps on a weighted sample: the default start, and other families' too."""
+"""Starting centres, for this family and for the others."""
 
 import math
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from .._core.blocks import Block
+from .._core.base import TrainingSet
+from .._core.validation import check_choice, check_integer, check_rows
 from .._ext.kmeans import Rows
-from ..solvers import TrackedSolver
-from .lloyd import lloyd
-from .points import Frame, Points, weighted_sum
+from .density import density_peaks
+from .points import Points, padded
+from .sample import uniform_sample, weighted_sample
+from .search import Search
+
+_CELLS_PER_CLUSTER = 5
+_MOST_ROUNDS = 14
+
+
+@dataclass
+class Start:
+    """The starting centres that an estimator's `init` argument stands for."""
+
+    init: Any
+    training: TrainingSet
+    max_iter: int = 300
+    refine: bool = True
+    sample_size: int | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.init, str):
+            check_choice("init", self.init, ["k-means++", "random", "density"])
+
+    @property
+    def is_given(self) -> bool:
+        return not isinstance(self.init, str) and not callable(self.init)
+
+    def count(self, n_init: Any, if_random: int) -> int:
+        """The number of starts that `n_init` asks for. Given centres are one start."""
+        if isinstance(n_init, str) and n_init == "auto":
+            is_random = not self.is_given and (callable(self.init) or self.init == "random")
+            n_init = if_random if is_random else 1
+        check_integer("n_init", n_init)
+        return 1 if self.is_given else n_init
+
+    def centers(self, points: Points, k: int) -> np.ndarray:
+        if self.is_given:
+            return check_centers(self.init, points, k)
+        rng = self.training.rng
+        if callable(self.init):
+            # Functions written for scikit-learn expect its kind of generator.
+            state = np.random.RandomState(rng.integers(2**32))
+            rows = points.source.take(slice(None))[0]
+            return check_centers(self.init(rows, k, random_state=state), points, k)
+        if self.init == "random":
+            weights = points.source.take(slice(None))[1]
+            chances = None if weights is None else weights / weights.sum()
+            return points.as_centers(rng.choice(points.source.n_rows, k, replace=False, p=chances))
+        if self.init == "density":
+            return density_peaks(points, k, rng)
+        return search_centers(points, k, rng, self.max_iter, self.refine, self.sample_size)
+
+
+def check_centers(centers: Any, points: Points, k: int) -> np.ndarray:
+    """A dense float64 copy of the centres that `init` gives."""
+    checked = check_rows(centers, "init", accept_sparse=True)
+    if checked.shape != (k, points.source.n_features):
+        raise ValueError(
+            f"init has shape {checked.shape}, but needs one row for each of the {k} clusters and "
+            f"one column for each of the {points.source.n_features} features."
+        )
+    return points.frame.centers(checked)
 
 
 def kmeans_centers(
@@ -38,63 +99,26 @@ def nearest_center(rows: np.ndarray, centers: np.ndarray) -> np.ndarray:
 
 
 def search_centers(
-    points: Points, k: int, rng: np.random.Generator, max_iter: int = 300, refine: bool = True
+    points: Points,
+    k: int,
+    rng: np.random.Generator,
+    max_iter: int = 300,
+    refine: bool = True,
+    sample_size: int | None = None,
 ) -> np.ndarray:
-    rows, weights = points.source.sample(max(10_000, 100 * k), rng)
-    weights = None if weights is None else weights / weights.max()
-    search = _Search(points.like(rows, weights, k), rng, max_iter)
-    centers = search.seed(k)
-    if len(centers) < k:
-        return centers[np.r_[: len(centers), np.zeros(k - len(centers), int)]]
-    return search.refine(centers) if refine else centers
+    """Greedy k-means++ and then swaps, on a sample of many rows or on all of few.
 
-
-class _Trial(NamedTuple):
-    centers: np.ndarray
-    cost: float
-    uses: np.ndarray
-    distances: np.ndarray
-
-
-class _Search:
-    def __init__(self, sample: Points, rng: np.random.Generator, max_iter: int) -> None:
-        self._sample, self._rng, self._max_iter = sample, rng, max_iter
-        whole = Block(*sample.source.take(slice(None)), 0)
-        self._rows, self._weights = sample.frame.view(whole), sample.frame.weights(whole)
-        self._is_small = sample.source.n_rows * sample.source.n_features < 200_000
-
-    def seed(self, k: int) -> np.ndarray:
-        distances = np.full(self._sample.source.n_rows, 1e30)
-        first = self._rows.add_centers(distances, self._rng.random((1, 1)))
-        return self._grow(first, distances, k - 1, k)
-
-    def refine(self, centers: np.ndarray) -> np.ndarray:
-        k = len(centers)
-        best = self._settle(centers, 1e-4)
-        for count in (3, 2, 1, 1):
-            grown = self._grow(best.centers, best.distances.copy(), min(count, k - 1), k)
-            wider = self._settle(grown, 1e-3)
-            trial = self._settle(wider.centers[np.argsort(wider.uses)[-k:]], 1e-4)
-            if trial.cost < best.cost * (1 - 1e-6):
-                best = trial
-        return best.centers
-
-    def _grow(self, centers: np.ndarray, distances: np.ndarray, count: int, k: int) -> np.ndarray:
-        if count == 0:
-            return centers
-        uniforms = self._rng.random((count, 2 + int(math.log(k))))
-        return np.concatenate([centers, self._rows.add_centers(distances, uniforms)])
-
-    def _settle(self, centers: np.ndarray, tolerance: float) -> _Trial:
-        sample, max_iter = self._sample, min(self._max_iter, 20)
-        if self._is_small:
-            self._rows.settle(centers, sample.frame.origin, max_iter, 0)
-        else:
-            centers = lloyd(sample, centers, TrackedSolver(), max_iter, 0).partition.centers
-        distances = np.empty(sample.source.n_rows)
-        uses = sample.source.sum(_survey, sample.frame, centers, distances)
-        return _Trial(centers, weighted_sum(distances, self._weights), uses, distances)
-
-
-def _survey(block: Block, frame: Frame, centers: np.ndarray, distances: np.ndarray) -> Any:
-    return frame.view(block).survey(centers, distances[block.span])
+    The effort grows with n × k, as that of the iterations does. A `sample_size` keeps it low.
+    """
+    n_rows = points.source.n_rows
+    size = sample_size or max(4096, 128 * k, min(n_rows // 16, 1024 * k))
+    if n_rows > 3 * size:
+        n_cells = k if sample_size or not refine else _CELLS_PER_CLUSTER * k
+        pilot = uniform_sample(points, max(size // 4, k), n_cells, rng)
+        points = weighted_sample(points, Search(pilot, n_cells, rng, max_iter).seed(), size, k, rng)
+    search = Search(points, k, rng, max_iter)
+    centers = search.seed()
+    if len(centers) < k or k == 1 or not refine:
+        return padded(centers, k)
+    n_rounds = max(1 + (n_rows > 1000), k * n_rows // (12 * points.source.n_rows))
+    return search.improve(centers, 1 if sample_size else min(n_rounds, _MOST_ROUNDS))

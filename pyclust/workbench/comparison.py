@@ -113,7 +113,9 @@ def compare(
         | scores(classes, start.labels)
         for start in starts.made.values()
     ]
-    references.append(run(KMeans(**common, n_jobs=params.get("n_jobs"))) | {"method": "k-means"})
+    references.append(
+        run(KMeans(n_jobs=params.get("n_jobs")).set_params(**common)) | {"method": "k-means"}
+    )
     references.append(
         {"method": "one cluster", "n_clusters": 1} | scores(classes, np.zeros(len(rows)))
     )

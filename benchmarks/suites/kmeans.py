@@ -1,0 +1,203 @@
+"""The k-means family beside scikit-learn, scikit-learn-intelex, faiss and SuperKMeans."""
+
+import sys
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn import cluster
+from sklearn.datasets import load_iris, load_sample_images
+from sklearn.feature_extraction.image import extract_patches_2d
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.metrics import pairwise_distances_argmin_min
+
+from pyclust import kmeans
+
+from ..case import Case
+from ..data import has_table, read_table
+
+ITERATIONS = 30
+Maker = Callable[[], Any]  # Inputs are made on first use, so that -k skips their cost.
+
+
+def overlapping(n: int, d: int, k: int, dtype: type = np.float32) -> np.ndarray:
+    """k clusters, with variances that fall off along random axes as those of embeddings do."""
+    rng = np.random.default_rng(0)
+    rows = rng.standard_normal((n, d), dtype)
+    rows += (4 / d**0.5 * rng.standard_normal((k, d), dtype))[rng.integers(k, size=n)]
+    axes = np.linalg.qr(rng.normal(size=(d, d)))[0] * np.arange(1, d + 1)[:, None] ** -0.5
+    return rows @ axes.astype(dtype)
+
+
+def separated(n: int, d: int, k: int, dtype: type = np.float32) -> np.ndarray:
+    rng = np.random.default_rng(0)
+    centers = rng.uniform(-10, 10, (k, d)).astype(dtype)
+    return centers[rng.integers(k, size=n)] + rng.standard_normal((n, d), dtype)
+
+
+def shapeless(n: int, d: int) -> np.ndarray:
+    return np.random.default_rng(0).standard_normal((n, d), np.float32)
+
+
+def patches(n: int, side: int) -> np.ndarray:
+    cut = partial(extract_patches_2d, patch_size=(side, side), max_patches=n // 2, random_state=0)
+    pieces = np.concatenate([cut(image) for image in load_sample_images().images])
+    return pieces.reshape(n, -1).astype(np.float32) / 255
+
+
+def documents(n: int, n_words: int, n_topics: int) -> sparse.csr_matrix:
+    """TF-IDF of 150-word texts. Words follow Zipf's law, a fifth in their topic's own order."""
+    rng = np.random.default_rng(0)
+    ranks = (n_words ** rng.random((n, 150))).astype(int) - 1
+    orders = rng.permuted(np.tile(np.arange(n_words), (n_topics, 1)), axis=1)
+    topical = orders[rng.integers(n_topics, size=(n, 1)), ranks]
+    words = np.where(rng.random(ranks.shape) < 0.2, topical, ranks).ravel()
+    entries = np.ones(words.size), (np.arange(n).repeat(150), words)
+    return TfidfTransformer().fit_transform(sparse.csr_matrix(entries, shape=(n, n_words)))
+
+
+def tables() -> Iterator[tuple[str, Maker, int]]:
+    for name, shape, k in [("avila", "20,867 × 10", 12), ("room_scan", "56,159 × 3", 50)]:
+        if has_table(name):
+            yield f"{name}, {shape}, k = {k}", lambda name=name: read_table(name)[0], k
+
+
+def generated(make: Callable, n: int, d: int, k: int, dtype: type) -> tuple[str, Maker, int]:
+    name = f"{make.__name__}, {n:,} × {d}, k = {k}, {dtype.__name__}"
+    return name, partial(make, n, d, k, dtype), k
+
+
+def inertia(rows: np.ndarray, centers: np.ndarray) -> float:
+    return float(np.square(pairwise_distances_argmin_min(rows, centers)[1], dtype=float).sum())
+
+
+def by_lloyd(estimator: type, rows: np.ndarray, start: np.ndarray) -> np.ndarray:
+    model = estimator(len(start), init=start, n_init=1, max_iter=ITERATIONS, tol=0).fit(rows)
+    assert model.n_iter_ == ITERATIONS, f"converged after {model.n_iter_} iterations"
+    return model.cluster_centers_
+
+
+def by_intelex(rows: np.ndarray, start: np.ndarray) -> np.ndarray:
+    from sklearnex.cluster import KMeans
+
+    return by_lloyd(KMeans, rows, start)
+
+
+def by_faiss(rows: np.ndarray, start: np.ndarray) -> np.ndarray:
+    import faiss
+
+    model = faiss.Kmeans(*start.shape[::-1], niter=ITERATIONS, max_points_per_centroid=len(rows))
+    model.train(rows, init_centroids=start)
+    return model.centroids
+
+
+def by_superkmeans(rows: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """It takes no starting centres, and draws random rows as these cases do."""
+    from superkmeans import SuperKMeans
+
+    whole = {"sampling_fraction": 1.0, "max_points_per_cluster": len(rows)}
+    model = SuperKMeans(*start.shape, False, iters=ITERATIONS, early_termination=False, **whole)
+    return model.train(rows)
+
+
+@cache
+def lloyd_peers() -> dict[str, Callable]:
+    peers: dict[str, Callable] = {"scikit-learn": partial(by_lloyd, cluster.KMeans)}
+    for name, module, peer in [
+        ("scikit-learn-intelex", "sklearnex", by_intelex),
+        ("faiss", "faiss", by_faiss),
+        ("SuperKMeans", "superkmeans", by_superkmeans),
+    ]:
+        if find_spec(module):
+            peers[name] = peer
+        else:
+            print(f"{name} is not installed, and is left out.", file=sys.stderr)
+    return peers
+
+
+def lloyd_case(name: str, make: Maker, k: int, target: float = 2) -> Case:
+    @cache
+    def job() -> tuple[np.ndarray, np.ndarray]:
+        rows = make()
+        return rows, rows[np.random.default_rng(1).choice(len(rows), k, replace=False)]
+
+    def check(ours: np.ndarray, theirs: np.ndarray) -> None:
+        # Peers round in float32, and so drift to centres that are other but as good.
+        assert inertia(job()[0], ours) <= 1.02 * inertia(job()[0], theirs)
+
+    peers = dict(lloyd_peers())
+    if "float32" not in name:  # These two compute in float32 alone.
+        peers.pop("faiss", None), peers.pop("SuperKMeans", None)
+    timed = {peer: lambda run=run: run(*job()) for peer, run in peers.items()}
+    feature = f"KMeans, {ITERATIONS} iterations"
+    return Case(feature, name, lambda: by_lloyd(kmeans.KMeans, *job()), timed, check, target)
+
+
+def fit_case(estimator: str, name: str, make: Maker, k: int, target: float = 2) -> Case:
+    rows = cache(make)
+
+    def fit(package: Any) -> float:
+        return getattr(package, estimator)(k, random_state=0).fit(rows()).inertia_
+
+    def check(ours: float, theirs: float) -> None:
+        assert ours <= 1.001 * theirs, (ours, theirs)
+
+    peers = {"scikit-learn": partial(fit, cluster)}
+    return Case(f"{estimator}, default fit", name, partial(fit, kmeans), peers, check, target)
+
+
+def use_case(method: str, n: int, d: int, k: int, target: float | None = 2) -> Case:
+    rows = cache(partial(overlapping, max(n, 10_000), d, k, np.float64))
+
+    @cache
+    def model(package: Any) -> Any:
+        return package.KMeans(k, init=rows()[:k], max_iter=1).fit(rows()[:10_000])
+
+    def use(package: Any) -> np.ndarray:
+        return getattr(model(package), method)(rows()[:n])
+
+    peers = {"scikit-learn": partial(use, cluster)}
+    check = partial(np.testing.assert_allclose, atol=1e-6)
+    name = f"{n:,} × {d}, k = {k}"
+    return Case(f"KMeans.{method}", name, partial(use, kmeans), peers, check, target)
+
+
+SHAPES = [
+    (1_000_000, 3, 100, np.float64),
+    (500_000, 16, 32, np.float64),
+    (500_000, 16, 32, np.float32),
+    (200_000, 128, 256, np.float32),
+    (50_000, 768, 256, np.float32),
+]
+PATCHES = "image patches, 100,000 × 192, k = 64, float32", partial(patches, 100_000, 8), 64
+
+
+def cases() -> Iterator[Case]:
+    for shape in SHAPES:
+        yield lloyd_case(*generated(overlapping, *shape))
+    for data in [*tables(), PATCHES]:
+        yield lloyd_case(*data)
+    for n, d, k in [(500_000, 16, 32), (100_000, 128, 256)]:
+        name = f"shapeless, {n:,} × {d}, k = {k}, float32"
+        yield lloyd_case(name, partial(shapeless, n, d), k, target=1)
+
+    large = [
+        generated(overlapping, 500_000, 16, 32, np.float32),
+        generated(separated, 1_000_000, 3, 8, np.float64),
+        generated(separated, 100_000, 64, 100, np.float32),
+        PATCHES,
+    ]
+    for data in large:
+        yield fit_case("KMeans", *data, target=3)
+    yield fit_case("KMeans", "iris, k = 3", lambda: load_iris().data, 3)
+    texts = partial(documents, 20_000, 30_000, 20)
+    yield fit_case("KMeans", "TF-IDF, 20,000 × 30,000, k = 20", texts, 20)
+    for estimator in ["MiniBatchKMeans", "BisectingKMeans"]:
+        for data in [large[0], PATCHES, *tables()]:
+            yield fit_case(estimator, *data)
+    yield use_case("predict", 1, 16, 32)
+    yield use_case("predict", 1_000_000, 16, 32)
+    yield use_case("transform", 1_000_000, 16, 32, target=None)

@@ -1,0 +1,71 @@
+"""A small weighted sample whose inertia stands for that of all rows (a coreset)."""
+
+import numpy as np
+
+from .._core.blocks import Block
+from .lloyd import Partition
+from .points import Frame, Points
+
+
+def uniform_sample(points: Points, size: int, k: int, rng: np.random.Generator) -> Points:
+    return points.like(*points.source.sample(size, rng), k)
+
+
+def weighted_sample(
+    points: Points, cells: np.ndarray, size: int, k: int, rng: np.random.Generator
+) -> Points:
+    """About `size` rows, drawn with the help of rough centres, `cells`.
+
+    A row's chance grows with its weight, with its cost, and with its share of its cell, so that
+    outliers and small, far clusters are not missed. Each cell's sample is then given the cell's
+    true weight and mean, which removes most of the noise of sampling.
+    """
+    source, frame = points.source, points.frame
+    whole = Partition(points, cells, prune=False)
+    starts, costs, weights = map(np.array, zip(*source.map(_keep_costs, frame, cells), strict=True))
+    is_used = whole.weights > 0
+    per_weight = (2 / whole.weights.sum() + 1 / _nonzero(whole.weights) / is_used.sum()) * size / 4
+    per_cost = size / 4 / _nonzero(costs.sum())
+    # The rows' chances are laid end to end, and one ticket falls in each unit of their length.
+    chances = weights @ per_weight + costs * per_cost
+    offsets = dict(zip(starts, np.cumsum(chances) - chances, strict=True))
+    tickets = np.arange(size) + rng.random(size)
+    drawn = source.map(_draw, frame, per_weight, per_cost, offsets, tickets)
+    indices, labels, weights = map(np.concatenate, zip(*drawn, strict=True))
+
+    rows = source.take(indices)[0]
+    weights *= (whole.weights / _nonzero(np.bincount(labels, weights, len(cells))))[labels]
+    if isinstance(rows, np.ndarray) and not frame.spherical:
+        errors = Partition(points.like(rows, weights, k), cells, prune=False).totals - whole.totals
+        rows -= (errors[:, :-1] / _nonzero(whole.weights)[:, None]).astype(rows.dtype)[labels]
+    return points.like(rows, weights, k)
+
+
+def _nonzero(divisor: np.ndarray) -> np.ndarray:
+    return np.where(divisor > 0, divisor, np.inf)
+
+
+def _keep_costs(block: Block, frame: Frame, cells: np.ndarray) -> tuple[int, float, np.ndarray]:
+    labels, weights = block.state["labels"], frame.weights(block)
+    costs = block.state["costs"] = frame.view(block).distances(cells, labels)
+    if weights is not None:
+        costs *= weights
+    return block.start, costs.sum(), np.bincount(labels, weights, len(cells))
+
+
+def _draw(
+    block: Block,
+    frame: Frame,
+    per_weight: np.ndarray,
+    per_cost: float,
+    offsets: dict[int, float],
+    tickets: np.ndarray,
+) -> tuple[np.ndarray, ...]:
+    labels, weights = block.state["labels"], frame.weights(block)
+    chances = per_weight.take(labels) if weights is None else per_weight.take(labels) * weights
+    chances += per_cost * block.state.pop("costs")
+    ends, offset = np.cumsum(chances), offsets[block.start]
+    own = tickets[slice(*np.searchsorted(tickets, [offset, offset + ends[-1]]))] - offset
+    picks, counts = np.unique(np.searchsorted(ends[:-1], own, "right"), return_counts=True)
+    stands_for = counts / chances[picks] * (1 if weights is None else weights[picks])
+    return block.start + picks, labels[picks], stands_for

@@ -1,0 +1,118 @@
+"""Greedy k-means++ and swaps, on rows that are held in memory."""
+
+import math
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from .._core.blocks import Block
+from .._core.threads import run_in_order
+from .._ext.kmeans import Rows
+from ..solvers import TrackedSolver
+from .lloyd import lloyd
+from .points import Frame, Points, weighted_sum
+
+_FAR = 1e30  # a scaled, squared distance before there is any centre
+_WORK_PER_CALL = 2**28  # in multiply-adds, so that Ctrl-C is noticed
+# Passes of less work than the first are not worth a thread. Above the second, threads share the
+# rows of one trial instead of taking a trial each.
+_SMALL, _LARGE = 2**18, 2**29
+# Iterations, and squared shifts relative to a row's mean cost, at which Lloyd's runs stop.
+_ROUGHLY, _CLOSELY = (8, 3e-3), (20, 3e-4)
+_LOWER = 1 - 1e-6  # so that rounding does not choose among equal costs
+_PATIENCE = 3  # rounds in which every swap only leads back
+
+
+class _Trial(NamedTuple):
+    centers: np.ndarray
+    cost: float
+    distances: np.ndarray  # from each row to its centre
+    uses: np.ndarray  # what the cost would rise by without each centre
+
+
+class Search:
+    """Looks for k good centres. No Lloyd run in it takes more than `max_iter` iterations."""
+
+    def __init__(self, points: Points, k: int, rng: np.random.Generator, max_iter: int) -> None:
+        self._points, self._k, self._rng, self._max_iter = points, k, rng, max_iter
+        self._rows, self._weights = points.as_one_block()
+        self._size = self._rows.size
+        self._work = (self._size + 8 * points.source.n_rows) * (k + 16)
+
+    def seed(self) -> np.ndarray:
+        """Greedy k-means++. It gives fewer than k centres if there are fewer distinct rows."""
+        distances = np.full(self._points.source.n_rows, _FAR)
+        first = self._rows.add_centers(distances, self._rng.random((1, 1)))
+        if not len(first):  # Under cosine, a sample may hold nothing but zeros.
+            return self._points.as_centers(np.arange(1))
+        return self._grow(first, distances, self._draw(self._k - 1))
+
+    def improve(self, centers: np.ndarray, n_rounds: int) -> np.ndarray:
+        """Each round tries a larger and a smaller swap, and keeps the best that it has seen."""
+        source = self._points.source
+        weight = source.n_rows if self._weights is None else self._weights.sum()
+        n_threads = source.n_threads if _SMALL < self._work < _LARGE else 1
+        best = self._settle(centers, *_CLOSELY, unit=0)
+        most = count = math.ceil(self._k / 4)
+        n_futile = 0
+        for _ in range(n_rounds):
+            trials: list[_Trial] = []
+            draws = [self._draw(count), self._draw((count + 1) // 2)]
+            swap = partial(self._swap, best, best.cost / weight)
+            run_in_order(swap, draws, trials.append, n_threads)
+            winner = trials[trials[1].cost < _LOWER * trials[0].cost]
+            is_futile = all(abs(trial.cost - best.cost) <= 1e-4 * best.cost for trial in trials)
+            n_futile = n_futile + 1 if is_futile else 0
+            if winner.cost > (1 - 1e-3) * best.cost:
+                count = count // 2 or most
+            if winner.cost < _LOWER * best.cost:
+                best = winner
+            if n_futile == _PATIENCE:
+                break
+        return best.centers
+
+    def _swap(self, old: _Trial, unit: float, uniforms: np.ndarray) -> _Trial:
+        """Add centres where the cost is high, and once they have settled drop the least useful."""
+        wider = self._grow(old.centers, old.distances.copy(), uniforms)
+        return self._settle(self._thin(self._settle(wider, *_ROUGHLY, unit)), *_CLOSELY, unit)
+
+    def _draw(self, count: int) -> np.ndarray:
+        return self._rng.random((count, 2 + int(math.log(self._k))))
+
+    def _grow(self, centers: np.ndarray, distances: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
+        step = 1 + _WORK_PER_CALL // (16 * self._size + 1)
+        parts = [uniforms[first : first + step] for first in range(0, len(uniforms), step)]
+        return np.concatenate(
+            [centers, *(self._rows.add_centers(distances, part) for part in parts)]
+        )
+
+    def _thin(self, trial: _Trial) -> np.ndarray:
+        """The k most useful centres. Two neighbours may each be spare, but not both."""
+        centers, uses = trial.centers, trial.uses
+        view = Rows(centers, None, None, self._points.frame.scale)
+        kept = np.ones(len(centers), bool)
+        for n_left in range(len(centers) - self._k)[::-1]:
+            spare = uses.argmin()
+            kept[spare], uses[spare] = False, np.inf
+            if n_left:
+                gaps = view.distances(centers[spare : spare + 1])[:, 0]
+                uses[np.where(kept, gaps, np.inf).argmin()] = np.finfo(float).max
+        return centers[kept]
+
+    def _settle(self, centers: np.ndarray, max_iter: int, tol: float, unit: float) -> _Trial:
+        points, max_iter = self._points, min(max_iter, self._max_iter)
+        distances = np.empty(points.source.n_rows)
+        if self._work < _LARGE:
+            self._rows.settle(centers, points.frame.origin, max_iter, tol * unit)
+            uses = self._rows.survey(centers, distances)
+        else:
+            centers = lloyd(
+                points, centers, TrackedSolver(), max_iter, tol * unit
+            ).partition.centers
+            uses = points.source.sum(_survey, points.frame, centers, distances)
+        return _Trial(centers, weighted_sum(distances, self._weights), distances, uses)
+
+
+def _survey(block: Block, frame: Frame, centers: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    return frame.view(block).survey(centers, distances[block.span])
