@@ -1,5 +1,12 @@
-from . import datasets, kernels, solvers
+from . import datasets, kernels, metrics, solvers
 from .distances import pairwise_distances
+from .fuzzy import (
+    AlternativeCMeans,
+    FuzzyCMeans,
+    KernelFuzzyCMeans,
+    KernelKMeans,
+    MultiKernelFuzzyCMeans,
+)
 from .kmeans import (
     ISODATA,
     BisectingKMeans,

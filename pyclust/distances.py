@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._core.pairs import check_pair, fill_matrix, largest_value, scale_to
+from ._core.pairs import check_pair, fill_matrix, largest_value, scale_to, unit_rows
 from ._core.validation import check_choice
 from ._ext.pairwise import Pairwise
 
@@ -60,20 +60,11 @@ def pairwise_distances(
 
 def _cosine_distances(rows: np.ndarray, targets: np.ndarray, n_jobs: int | None) -> np.ndarray:
     """Half the squared distance between unit rows: unlike 1 − x·y, it keeps small angles."""
-    units, is_zero = _unit_rows(rows)
-    unit_targets, is_zero_target = (units, is_zero) if targets is rows else _unit_rows(targets)
+    units, is_zero = unit_rows(rows)
+    unit_targets, is_zero_target = (units, is_zero) if targets is rows else unit_rows(targets)
     formula = Pairwise(unit_targets, "squares", weight=0.5)
     distances = fill_matrix(formula.fill, units, len(targets), n_jobs)
     distances[is_zero] = distances[:, is_zero_target] = 1
     if targets is rows:
         np.fill_diagonal(distances, 0)
     return distances
-
-
-def _unit_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rows at length 1, and which of them are zero."""
-    largest = np.abs(rows).max(axis=1)
-    is_zero = largest == 0
-    units = rows / (largest + is_zero)[:, None]
-    units /= np.sqrt(np.einsum("ij,ij->i", units, units) + is_zero)[:, None]
-    return units, is_zero

@@ -86,10 +86,14 @@ def assert_same_bits(first, second):
 
 def expected_failures(estimator):
     reason = "a random start depends on row order and repeats; tested from a fixed start instead"
-    return {
+    failures = {
         "check_sample_weight_equivalence_on_dense_data": reason,
         "check_sample_weight_equivalence_on_sparse_data": reason,
     }
+    if hasattr(estimator, "predict_proba") and estimator.__sklearn_tags__().input_tags.sparse:
+        reason = "the check takes whatever has predict_proba for a classifier"
+        failures |= {f"check_estimator_sparse_{kind}": reason for kind in ("array", "matrix")}
+    return failures
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -46,6 +46,15 @@ def scale_to(exponent: int, size: float, dtype: np.dtype) -> float:
     return math.ldexp(1.0, max(-limit, min(limit, exponent - math.frexp(size)[1])))
 
 
+def unit_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows at length 1, and which of them are zero."""
+    largest = np.abs(rows).max(axis=1)
+    is_zero = largest == 0
+    units = rows / (largest + is_zero)[:, None]
+    units /= np.sqrt(np.einsum("ij,ij->i", units, units) + is_zero)[:, None]
+    return units, is_zero
+
+
 def for_each_span(
     work: Callable[[slice], object], n_rows: int, row_cost: int, n_jobs: int | None
 ) -> None:

@@ -1,0 +1,213 @@
+"""What the five estimators share: the fit, and everything that they say about rows."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+
+from .._core.base import Clusterer, TrainingSet, warn
+from .._core.blocks import Block, Source
+from .._core.validation import Seed, check_integer, check_number, check_weights, require_memory
+from ..solvers import TrackedSolver
+from .fitting import Fitting
+from .fuzziness import nearest_gaps
+from .input_space import InputSpace
+from .loop import Loop, Run
+from .samples import Samples
+from .space import Centers, Space
+
+_GREATEST_M = 50  # Beyond it uᵐ underflows.
+_SUSPICIOUS_GAP = 0.01  # Q between two centres, as a share of the mean Q from a row to its own
+
+
+class SpaceClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
+    """Runs the family's loop in the space that `_make_space` gives."""
+
+    init: Any
+    solver: Any
+    max_iter: int
+    random_state: Seed
+    n_jobs: int | None
+    verbose: int
+    _is_fuzzy = False
+
+    def transform(self, X: Any) -> np.ndarray:
+        """The distance from each row of `X` to each centre, in the space where it is measured."""
+        rows = self._check_rows(X)
+        squares = _table(rows.shape[0], self._n_features_out)
+        self._describe(self._source(rows), None, None, squares)
+        return self._distances(squares).astype(rows.dtype, copy=False)
+
+    def score(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> float:
+        """Minus the objective of `X` at the fitted centres."""
+        rows = self._check_rows(X)
+        source = self._source(rows, check_weights(sample_weight, rows.shape[0], "sample_weight"))
+        return -self._in_users_units(self._describe(source, None, None, None))[0]
+
+    def _is_robust(self) -> bool:
+        """Whether widths and the start leave outliers out."""
+        return False
+
+    def _make_space(self, samples: Samples) -> Space:
+        raise NotImplementedError
+
+    def _choose_beta(self, space: Space, samples: Samples) -> float:
+        """β in D = 1 − exp(−βQ), for Q in the space's own units; 0 means D = Q."""
+        return 0.0
+
+    def _m_and_tol(self) -> tuple[float | None, float]:
+        return 1.0, 0.5  # Hard memberships, until none changes.
+
+    def _fit(self, training: TrainingSet) -> None:
+        k, (m, tol) = self.n_clusters, self._m_and_tol()
+        max_iter, solver = check_integer("max_iter", self.max_iter), TrackedSolver(self.solver)
+        memberships = _table(training.rows.shape[0], k) if self._is_fuzzy else None
+        samples = Samples(training, k, self.n_jobs)
+        space = self._make_space(samples)
+        loop = Loop(space, self._choose_beta(space, samples), solver, max_iter, tol, self.verbose)
+        source = samples.whole.source(space)
+        if memberships is not None:
+            source.set_state("memory", memberships)  # Until it is filled, the loop may use it.
+        fitting = Fitting(loop, samples, self._is_robust())
+        run = fitting.run(self.init, m)
+
+        self._space, self._centers, self._m, self._beta = space, run.centers, run.m, loop.beta
+        spread = self._keep_rows(source, memberships)
+        is_empty = np.bincount(self.labels_, minlength=k) == 0
+        n_found = k - int(np.count_nonzero(is_empty))
+        # Empty clusters go last, so that the labels have no gap, unless the user has numbered them.
+        if n_found < k and (isinstance(self.init, str) or spread == 0):
+            self._centers = run.centers.take(np.argsort(is_empty, kind="stable"))
+            self._keep_rows(source, memberships)
+        self._keep_model(self._centers, training.rows.dtype)
+        self.objective_history_ = np.array(self._in_users_units(run.history))
+        self.objective_, self.n_iter_ = float(self.objective_history_[-1]), len(run.history) - 1
+        self.solver_stats_ = solver.stats
+        self._report(fitting, run, n_found, spread)
+
+    def _keep_rows(self, source: Source, memberships: np.ndarray | None) -> float:
+        """Set the per-row attributes. Gives the mean Q from a row to its nearest centre."""
+        self.labels_ = np.empty(source.n_rows, np.int32)
+        if memberships is not None:
+            self.memberships_ = memberships
+        return self._describe(source, self.labels_, memberships, None)[1] / source.total_weight
+
+    def _keep_model(self, centers: Centers, dtype: np.dtype) -> None:
+        if isinstance(self._space, InputSpace):
+            self.cluster_centers_ = self._space.rows_at(centers).astype(dtype, copy=False)
+        else:
+            self.__dict__.pop("cluster_centers_", None)
+
+    def _report(self, fitting: Fitting, run: Run, n_found: int, spread: float) -> None:
+        is_short = n_found < self.n_clusters
+        if not run.converged:
+            return self._warn_out_of_iterations(self.max_iter)
+        gap = nearest_gaps(self._space, run.centers).min()
+        if is_short and spread <= 1e-20 * self._space.gaps(run.centers).max():
+            return self._warn_too_few_clusters(n_found, f"X has only {n_found} distinct rows")
+        if self._is_fuzzy and gap < _SUSPICIOUS_GAP * spread and (m := fitting.better_m(run)):
+            return warn(
+                f"With m={run.m:g}, centres of {type(self).__name__} have merged, so their labels "
+                f"mean little. m={m:g} keeps them apart, as does m='auto'."
+            )
+        if is_short:
+            self._warn_too_few_clusters(n_found, "some centres are the nearest to no row")
+        return None
+
+    def _predict(self, rows: Any) -> np.ndarray:
+        labels = np.empty(rows.shape[0], np.int32)
+        self._describe(self._source(rows), labels, None, None)
+        return labels
+
+    def _describe_rows(self, rows: Any) -> None:
+        memberships = _table(rows.shape[0], self.n_clusters) if self._is_fuzzy else None
+        self._keep_rows(self._source(rows), memberships)
+
+    def _describe(self, source: Source, *out: np.ndarray | None) -> tuple[float, float]:
+        """Fill those of the labels, memberships and Q that are asked for."""
+
+        def describe(block: Block) -> tuple:
+            span = block.span
+            parts = [None if each is None else each[span] for each in out]
+            return self._space.describe(block, self._centers, self._m, self._beta, *parts)
+
+        return source.sum(describe)
+
+    def _source(self, rows: Any, weights: np.ndarray | None = None) -> Source:
+        return self._space.source(rows, weights, self._n_features_out, self.n_jobs)
+
+    def _distances(self, squares: np.ndarray) -> np.ndarray:
+        distances = np.sqrt(squares, out=squares)
+        if self._space.scale != 1:
+            distances /= self._space.scale
+        return distances
+
+    def _in_users_units(self, objectives: Sequence[float]) -> Sequence[float]:
+        scale = 1.0 if self._beta else self._space.scale
+        return objectives if scale == 1 else [each / scale / scale for each in objectives]
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self._centers.points)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+class FuzzyClusterer(SpaceClusterer):
+    """Adds `m`, `tol` and memberships."""
+
+    m: float | str
+    tol: float
+    _is_fuzzy = True
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The memberships of each row of `X`, which sum to 1."""
+        rows = self._check_rows(X)
+        memberships = _table(rows.shape[0], self._n_features_out)
+        self._describe(self._source(rows), None, memberships, None)
+        return memberships
+
+    def _m_and_tol(self) -> tuple[float | None, float]:
+        m = None if is_auto(self.m) else check_number("m", self.m, above=1, most=_GREATEST_M)
+        return m, check_number("tol", self.tol, least=0)
+
+    def _keep_model(self, centers: Centers, dtype: np.dtype) -> None:
+        super()._keep_model(centers, dtype)
+        self.m_ = self._m
+
+
+class DampedClusterer(FuzzyClusterer):
+    """Uses D = 1 − exp(−βQ), under which a far row hardly pulls on a centre."""
+
+    beta: float | str
+
+    def _is_robust(self) -> bool:
+        return True
+
+    def _choose_beta(self, space: Space, samples: Samples) -> float:
+        if not is_auto(self.beta):
+            self.beta_ = check_number("beta", self.beta, above=0)
+            return min(max(self.beta_ / space.scale / space.scale, 1e-200), 1e200)
+        beta = 1 / (float(space.strengths @ scatters(space, samples, self._is_robust())) or 1)
+        self.beta_ = beta * space.scale * space.scale
+        return beta
+
+
+def scatters(space: Space, samples: Samples, is_robust: bool) -> np.ndarray:
+    sample = samples.small
+    shares = sample.shares(sample.is_near if is_robust else None)
+    return space.scatters(sample.source(space), shares)
+
+
+def _table(n_rows: int, k: int) -> np.ndarray:
+    require_memory(8 * n_rows * k, "One number for each row and cluster", "Use fewer of either.")
+    return np.empty((n_rows, k))
+
+
+def is_auto(value: object) -> bool:
+    return isinstance(value, str) and value == "auto"

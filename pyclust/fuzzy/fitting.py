@@ -1,0 +1,81 @@
+"""One fit: its start, its m and its run, and a better m if centres merge."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..solvers import TrackedSolver
+from .fuzziness import Spacing, first_m, search_m
+from .kmeans_start import kmeans_start
+from .loop import Loop, Run
+from .samples import Sample, Samples
+from .start import given_start, random_start, without_repeats
+
+_TRIAL_MAX_ITER, _TRIAL_TOL = 100, 1e-3
+
+
+class Pilot:
+    """k-means on a sample: the default start, and the yardstick for m."""
+
+    def __init__(self, loop: Loop, sample: Sample, is_robust: bool, rng: Any) -> None:
+        space = loop.space
+        self._loop, self._sample, self._is_robust = loop, sample, is_robust
+        self._embedded = space.embed(sample.source(space), sample.k, rng)
+        self.start = kmeans_start(space, sample, self._embedded, is_robust, rng)
+        self.spacing = Spacing(space, self.start)
+
+    def first_m(self) -> float:
+        sample = self._sample
+        return first_m(self._embedded, sample.shares(sample.is_near if self._is_robust else None))
+
+    def search(self) -> Run:
+        """A rough run on the sample at the m that suits it."""
+        quick = replace(
+            self._loop, solver=TrackedSolver(), max_iter=_TRIAL_MAX_ITER, tol=_TRIAL_TOL, verbose=0
+        )
+        source = self._sample.source(quick.space)
+        return search_m(quick, source, self.start, self.first_m(), self.spacing)
+
+
+@dataclass
+class Fitting:
+    loop: Loop
+    samples: Samples
+    is_robust: bool
+    _pilot: Pilot | None = None
+
+    def run(self, init: Any, m: float | None) -> Run:
+        """The run on all rows. Without an `m`, one is chosen."""
+        samples, space = self.samples, self.loop.space
+        name = init if isinstance(init, str) else None
+        if name == "k-means":
+            return self._run_from_kmeans(m)
+        m = self._pilot_on(samples.large).search().m if m is None else m
+        if name == "random":
+            start = random_start(space, samples.large, samples.training.rng)
+        else:
+            start = given_start(init, space, samples.whole, samples.training.kept, m)
+        return self.loop.run(samples.whole.source(space), start, m)
+
+    def better_m(self, run: Run) -> float | None:
+        """A lower m that keeps centres apart, if the run's have merged."""
+        pilot = self._pilot or self._pilot_on(self.samples.small)
+        if not pilot.spacing.has_merged(run.centers):
+            return None
+        m = pilot.search().m
+        return m if m < run.m else None
+
+    def _run_from_kmeans(self, m: float | None) -> Run:
+        loop, samples = self.loop, self.samples
+        pilot, source = self._pilot_on(samples.large), samples.whole.source(loop.space)
+        start, first = pilot.start, m
+        if samples.large is not samples.whole:
+            if m is None:
+                start, first = pilot.search()[:2]
+            start = without_repeats(loop.space, source, start)  # The sample may lack rare rows.
+        if m is not None:
+            return loop.run(source, start, m)
+        return search_m(loop, source, start, first or pilot.first_m(), pilot.spacing)
+
+    def _pilot_on(self, sample: Sample) -> Pilot:
+        self._pilot = Pilot(self.loop, sample, self.is_robust, self.samples.training.rng)
+        return self._pilot

@@ -1,0 +1,104 @@
+"""Centres among the rows, under a sum of Gaussian and linear kernels."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .._core.blocks import Block, Source
+from ..kernels import RBF, Kernel, Linear, Term
+from ..kmeans.points import Frame
+from ..solvers import TrackedSolver
+from .input_space import InputSpace
+from .landmarks import overflow_error
+from .space import Centers, Sums, weighted_means
+
+_MOST_PAIRED_ROWS = 1024
+
+
+def allows_input_centers(kernel: Kernel) -> bool:
+    return all(isinstance(term, RBF | Linear) for _, term in kernel.terms)
+
+
+class GaussianSpace(InputSpace):
+    """Q = Σ w × 2(1 − K(x, v)), where a linear kernel adds w‖x − v‖² instead.
+
+    Terms on the same columns form one view and share their squared distances, unless they must be
+    kept `apart` for their weights to be learned. The passes see the views' columns side by side.
+    """
+
+    def __init__(self, frame: Frame, kernel: Kernel, apart: bool) -> None:
+        super().__init__(frame)
+        everything = np.arange(len(frame.origin))[None]
+        seen = [tuple(term.select(everything)[0]) for _, term in kernel.terms]
+        views = seen if apart else list(dict.fromkeys(seen))
+        owners = np.arange(len(seen)) if apart else np.array([views.index(each) for each in seen])
+        order = np.argsort(owners, kind="stable")
+        self._terms = [kernel.terms[position][1] for position in order]
+        self._columns, self._sizes = np.concatenate(views), np.array([len(each) for each in views])
+        self._is_whole = np.array_equal(self._columns, everything[0])
+
+        self._rates = rates = np.array([_rate(term, frame.scale) for term in self._terms])
+        self.strengths = np.array([weight for weight, _ in kernel.terms])[order]
+        if rates.any():  # Gaussians have no unit, so linear terms go back to the user's.
+            self.scale = 1.0
+            self.strengths[rates == 0] *= 1 / frame.scale / frame.scale
+            if not self.strengths.max() < 1e290:
+                raise overflow_error()
+        starts = np.r_[0, np.cumsum(self._sizes)]
+        self._layout = starts, owners[order], rates, None if self._is_whole else self._columns
+        if self._origin is not None:
+            self._origin = self._origin[self._columns]
+
+    def sweep(self, block: Block, centers: Centers, m: float, beta: float) -> Sums:
+        rule = centers.strengths, m, beta, block.state["memory"], self.units is not None
+        return self.view(block).sweep(self._as_seen(centers.points), None, None, *rule)
+
+    def update(self, centers: Centers, sums: Sums, solver: TrackedSolver) -> Centers:
+        moments, totals, costs = sums[:3]
+        strengths = self._next_strengths(centers.strengths, costs)
+        if totals.ndim == 2:
+            if costs is not None:  # The pulls were summed under the old strengths.
+                gains = strengths / np.where(strengths > 0, centers.strengths, 1)
+                moments, totals = moments * gains.repeat(self._sizes), totals * gains
+            totals = totals.repeat(self._sizes, axis=1)
+        if not self._is_whole:
+            totals = np.broadcast_to(totals.reshape(len(totals), -1), moments.shape)
+            moments, totals = self._by_feature(moments), self._by_feature(totals)
+        return Centers(weighted_means(moments, totals, centers.points, solver), strengths)
+
+    def scatters(self, source: Source, shares: np.ndarray) -> np.ndarray:
+        rows = source.take(slice(None))[0]
+        some = np.flatnonzero(shares)
+        some = some[:: math.ceil(len(some) / _MOST_PAIRED_ROWS)]
+        paired, paired_shares = rows[some].astype(np.float64), shares[some] / shares[some].sum()
+
+        def scatter(term: Term) -> float:
+            if isinstance(term, Linear):
+                return term.select(self._variances(source, shares)[None]).sum()
+            matrix = term.matrix(paired, paired)
+            return paired_shares @ np.subtract(1, matrix, out=matrix) @ paired_shares
+
+        return np.array([scatter(term) for term in self._terms])
+
+    def embed(self, source: Source, k: int, rng: np.random.Generator) -> Any:
+        """Each column is stretched as Q stretches it near a centre."""
+        slopes = self.strengths * np.where(self._rates > 0, 2 * self._rates, 1)
+        by_view = np.bincount(self._layout[1], slopes / (slopes.max() or 1))
+        stretch = self._by_feature(by_view.repeat(self._sizes)[None])
+        return super().embed(source, k, rng) * np.sqrt(stretch)
+
+    def _as_seen(self, points: np.ndarray) -> np.ndarray:
+        return points if self._is_whole else points.take(self._columns, axis=1)
+
+    def _by_feature(self, values: np.ndarray) -> np.ndarray:
+        """Adds up the views' copies of each column."""
+        sums = np.zeros((len(values), len(self.frame.origin)))
+        np.add.at(sums.T, self._columns, values.T)
+        return sums
+
+
+def _rate(term: Term, scale: float) -> float:
+    if not isinstance(term, RBF):
+        return 0.0
+    return 0.5 / min(max(term.sigma * scale, 1e-100), 1e100) ** 2

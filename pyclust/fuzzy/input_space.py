@@ -1,0 +1,169 @@
+"""Centres among the rows themselves, under the Euclidean distance or the cosine."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from .._core.blocks import Block, Source
+from .._core.pairs import unit_rows
+from .._core.scaling import measure_extent
+from .._ext.fuzzy import FuzzyRows
+from .._ext.pairwise import Pairwise
+from ..kmeans.points import Frame, Points, make_source
+from ..solvers import TrackedSolver
+from .space import Centers, Space, Sums, divide_rows, weighted_means
+
+_ONE_VIEW, _NO_RATE = np.zeros(1, np.intp), np.zeros(1)
+_NO_COLUMNS = np.zeros(2, np.intp)
+_CLOSE_CALL = 1e-6
+_DENSE_AT_ONCE = 2**20
+
+
+def blocks_of(rows: Any, weights: np.ndarray | None, cost: int, n_jobs: int | None) -> Source:
+    """Dense rows whose pass takes `cost` vector instructions each, or CSR."""
+    if isinstance(rows, np.ndarray):
+        return Source(rows, weights, row_cost=cost, n_jobs=n_jobs)
+    return make_source(rows, weights, 1, n_jobs)
+
+
+def frame_of(rows: Any, n_jobs: int | None, spherical: bool = False) -> Frame:
+    """An origin and a scale, but none that would only cost each pass a copy of its rows."""
+    if spherical or not isinstance(rows, np.ndarray):
+        return Points.of(rows, None, 1, n_jobs, spherical).frame
+    extent = measure_extent(Source(rows, row_cost=rows.shape[1], n_jobs=n_jobs))
+    frame = Frame.around(extent.low, extent.high)
+    return Frame(frame.origin, 1.0) if 1e-9 < frame.scale < 1e9 else frame
+
+
+class InputSpace(Space):
+    """Q = ‖x − v‖², or on the sphere half of that, which is 1 − cos. Rows are dense or CSR.
+
+    Centres are kept in the frame's coordinates.
+    """
+
+    def __init__(self, frame: Frame) -> None:
+        self.frame, self.scale = frame, frame.scale
+        self.strengths = np.array([0.5 if frame.spherical else 1.0])
+        self._origin = frame.origin if np.count_nonzero(frame.origin) else None
+        self._layout: tuple = np.array([0, len(frame.origin)], np.intp), _ONE_VIEW, _NO_RATE, None
+
+    @classmethod
+    def around(cls, rows: Any, n_jobs: int | None, spherical: bool = False) -> Self:
+        return cls(frame_of(rows, n_jobs, spherical))
+
+    def source(self, rows: Any, weights: np.ndarray | None, k: int, n_jobs: int | None) -> Source:
+        view_starts, _, rates, _ = self._layout
+        return blocks_of(rows, weights, (k + 2) * (view_starts[-1] + 8 * len(rates)) // 4, n_jobs)
+
+    def weights(self, block: Block) -> np.ndarray | None:
+        return self.frame.weights(block)
+
+    def view(self, block: Block) -> FuzzyRows:
+        if "view" not in block.state:
+            rows, weights = block.rows, self.frame.weights(block)
+            if isinstance(rows, np.ndarray):
+                factors = block.state.get("factors")
+                moves: Any = self._origin, self.frame.scale, factors
+                block.state["view"] = FuzzyRows(rows, weights, *self._layout, *moves)
+            else:
+                nothing = np.empty((rows.shape[0], 0))
+                block.state["view"] = FuzzyRows(nothing, weights, _NO_COLUMNS, _ONE_VIEW, _NO_RATE)
+        return block.state["view"]
+
+    def sweep(self, block: Block, centers: Centers, m: float, beta: float) -> Sums:
+        rule = centers.strengths, m, beta, block.state["memory"], False
+        if type(block.rows) is np.ndarray:
+            return self.view(block).sweep(centers.points, None, None, *rule)
+        given = self._sparse_squares(block, centers.points)
+        _, totals, _, pulls, objective, change = self.view(block).sweep(None, None, given, *rule)
+        return -(pulls @ self.moved(block)), totals, None, None, objective, change
+
+    def describe(self, block: Block, centers: Centers, m: float, beta: float, *out: Any) -> tuple:
+        points = self._as_seen(centers.points)
+        given = None if isinstance(block.rows, np.ndarray) else self._sparse_squares(block, points)
+        totals = self.view(block).describe(points, None, given, centers.strengths, m, beta, *out)
+        if self.frame.spherical:  # A row of zeros is at a right angle to every centre.
+            for values, level in zip(out, (0, 1 / len(points), 1), strict=True):
+                if values is not None:
+                    values[block.state["factors"] == 0] = level
+        return totals
+
+    def update(self, centers: Centers, sums: Sums, solver: TrackedSolver) -> Centers:
+        points = weighted_means(sums[0], sums[1], centers.points, solver)
+        if self.frame.spherical:
+            points, has_cancelled = unit_rows(points)
+            points[has_cancelled] = centers.points[has_cancelled]
+        return Centers(points, centers.strengths)
+
+    def average(self, source: Source, shares: Callable[[Block], np.ndarray]) -> Centers:
+        def add_up(block: Block) -> tuple[np.ndarray, np.ndarray]:
+            part = shares(block)
+            return part @ self.moved(block), part.sum(axis=1)
+
+        return self._placed(divide_rows(*source.sum(add_up)))
+
+    def at(self, rows: np.ndarray) -> Centers:
+        """Centres at these dense rows."""
+        return self._placed((rows - self.frame.origin) * self.frame.scale)
+
+    def rows_at(self, centers: Centers) -> np.ndarray:
+        """The centres in the user's units."""
+        return centers.points / self.frame.scale + self.frame.origin
+
+    def gaps(self, centers: Centers) -> np.ndarray:
+        points = self._as_seen(centers.points)
+        gaps = np.empty((len(points), len(points)))
+        rows = FuzzyRows(points, None, *self._layout[:3])
+        rows.describe(points, None, None, centers.strengths, 2, 0, None, None, gaps)
+        return gaps
+
+    def scatters(self, source: Source, shares: np.ndarray) -> np.ndarray:
+        return self._variances(source, shares).sum(keepdims=True)
+
+    def embed(self, source: Source, k: int, rng: np.random.Generator) -> Any:
+        return self.moved(Block(source.take(slice(None))[0], None, 0))
+
+    def moved(self, block: Block) -> Any:
+        """The rows in the frame's coordinates, in float64."""
+        if "moved" in block.state:
+            return block.state["moved"]
+        self.frame.weights(block)
+        rows, factors = block.rows, block.state.get("factors", np.array([self.frame.scale]))
+        if isinstance(rows, np.ndarray):
+            return (rows - self.frame.origin) * factors[:, None]
+        moved = block.state["moved"] = sparse.csr_array(rows, dtype=np.float64, copy=True)
+        moved.data *= np.repeat(np.broadcast_to(factors, rows.shape[0]), np.diff(rows.indptr))
+        return moved
+
+    def _placed(self, points: np.ndarray) -> Centers:
+        points = np.ascontiguousarray(unit_rows(points)[0] if self.frame.spherical else points)
+        return Centers(points, self.strengths)
+
+    def _as_seen(self, points: np.ndarray) -> np.ndarray:
+        """The centres' values in the columns that the passes read."""
+        return points
+
+    def _variances(self, source: Source, shares: np.ndarray) -> np.ndarray:
+        rows = self.moved(Block(*source.take(slice(None)), 0))
+        rows -= shares @ rows
+        return shares @ np.square(rows, out=rows)
+
+    def _sparse_squares(self, block: Block, points: np.ndarray) -> np.ndarray:
+        """‖x‖² − 2x·v + ‖v‖² as 1 × k × rows, and from the differences where that cancels."""
+        rows = self.moved(block)
+        if "norms" not in block.state:
+            block.state["norms"] = rows.multiply(rows).sum(axis=1)
+        if self._origin is not None:  # Sparse rows, for a model of dense ones.
+            points = points + self.frame.origin * self.frame.scale
+        sizes = np.einsum("ij,ij->i", points, points)[:, None] + block.state["norms"]
+        squares = np.subtract(sizes, 2 * (rows @ points.T).T, order="C")
+        close = np.flatnonzero((~(squares > _CLOSE_CALL * sizes)).any(axis=0))
+        step = max(1, _DENSE_AT_ONCE // rows.shape[1])
+        for first in range(0, len(close), step):
+            some = close[first : first + step]
+            exact = np.empty((len(points), len(some)))
+            Pairwise(rows[some].toarray(), "squares").fill(points, exact)
+            squares[:, some] = exact
+        return squares[None]

@@ -1,0 +1,68 @@
+"""Kernel k-means."""
+
+from typing import Any
+
+from .._core.validation import Seed
+from .kernel_base import KernelClusterer
+
+
+class KernelKMeans(KernelClusterer):
+    """k-means in a kernel's feature space.
+
+    Minimises the sum of each row's squared distance, in that space, to its cluster's centre. It
+    stops when no label changes.
+
+    Parameters
+    ----------
+    kernel, centers, n_landmarks
+        As in `KernelFuzzyCMeans`, but centres lie in the feature space by default.
+    n_clusters, init, solver, max_iter, random_state, n_jobs, verbose
+        As in `FuzzyCMeans`.
+
+    Attributes
+    ----------
+    labels_ : array of shape (n,)
+    inertia_ : float
+        The same as `objective_`.
+    kernel_, kernel_weights_, objective_, objective_history_, n_iter_, solver_stats_
+        As in `KernelFuzzyCMeans`.
+
+    Examples
+    --------
+    >>> KernelKMeans(2, init=[0, 0, 0, 1]).fit_predict([[0], [0.1], [1], [1.1]]).tolist()
+    [0, 0, 1, 1]
+
+    References
+    ----------
+    B. Schölkopf, A. Smola and K.-R. Müller, Nonlinear component analysis as a kernel eigenvalue
+    problem, 1998.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        kernel: Any = "rbf",
+        centers: str = "feature",
+        n_landmarks: int | str = "auto",
+        init: Any = "k-means",
+        solver: Any = "auto",
+        max_iter: int = 1000,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.kernel = kernel
+        self.centers = centers
+        self.n_landmarks = n_landmarks
+        self.init = init
+        self.solver = solver
+        self.max_iter = max_iter
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    @property
+    def inertia_(self) -> float:
+        return self.objective_

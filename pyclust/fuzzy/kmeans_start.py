@@ -1,0 +1,134 @@
+"""The default start: k-means on a sample, and for the robust methods without its outliers."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.utils.extmath import randomized_svd
+
+from .._core.blocks import Block
+from ..distances import pairwise_distances
+from ..kmeans.start import kmeans_centers, nearest_center
+from .input_space import InputSpace
+from .loop import least_distances
+from .samples import Sample
+from .space import Centers, Space, start_dimensions
+from .start import from_labels
+
+_MOST_TRIES = 4
+_WIDEST_COVARIANCE = 512
+# A cluster's spread towards its neighbour, over their distance. Half a Gaussian blob has 0.38, and
+# half a uniform one 0.29.
+_WELL_APART = 0.25
+# How much lower its mean log distance must be for a start to win with suspect rows in it.
+_MARGIN = 0.01
+
+
+class _Partition(NamedTuple):
+    rows: np.ndarray
+    shares: np.ndarray
+    centers: np.ndarray
+    labels: np.ndarray
+    cost: float
+
+    def is_well_apart(self) -> bool:
+        """Whether there are k real clusters, so that none is a piece of another."""
+        centers, labels, k = self.centers, self.labels, len(self.centers)
+        gaps = pairwise_distances(centers, metric="sqeuclidean", n_jobs=1)
+        np.fill_diagonal(gaps, np.inf)
+        if not gaps.all():
+            return False
+        axes = (centers[gaps.argmin(axis=1)] - centers) / gaps.min(axis=1)[:, None]
+        heights = np.einsum("ij,ij->i", self.rows - centers[labels], axes[labels])
+        return bool((np.bincount(labels, self.shares * (heights**2 - _WELL_APART**2), k) < 0).all())
+
+
+def kmeans_start(
+    space: Space, sample: Sample, embedded: Any, is_robust: bool, rng: np.random.Generator
+) -> Centers:
+    """The means of the clusters that k-means finds in the `embedded` sample."""
+    source, k = sample.source(space), sample.k
+    has_say = space.weights(Block(sample.rows, None, 0))  # Not so a row without a direction.
+
+    def start_from(kept: np.ndarray | None) -> tuple[Centers, _Partition]:
+        shares, labels = sample.shares(kept), np.zeros(source.n_rows, np.int32)
+        used = np.flatnonzero(shares)
+        rows = embedded if len(used) == len(shares) else embedded[used]
+        weights = None if sample.weights is None else shares[used]
+        partition = _best_kmeans(rows, weights, k, rng, sample.n_jobs)
+        labels[used] = partition.labels
+        return from_labels(space, source, labels, shares, k), partition
+
+    if not is_robust:
+        return start_from(has_say if has_say is not None and has_say.sum() >= k else None)[0]
+
+    # k-means spends centres on outliers, so they are left out. But a small, far or loose cluster
+    # looks the same. So unless the rest has k clear clusters, starts with more rows compete.
+    is_crowded = sample.is_crowded(rng)
+    kept = is_crowded & sample.is_near
+    if kept.all() or kept.sum() < k:
+        return start_from(None)[0]
+    best, partition = start_from(kept)
+    if partition.is_well_apart():
+        return best
+
+    # Under Gaussians all far rows are equally far, so plain distances judge where there are any.
+    judge = InputSpace(space.frame) if isinstance(space, InputSpace) else space
+    rows = source if judge is space else judge.source(sample.rows, None, k, sample.n_jobs)
+
+    def distances(centers: Centers) -> np.ndarray:
+        judged = centers._replace(strengths=judge.strengths)
+        return np.concatenate(rows.map(least_distances, judge, judged))
+
+    first = distances(best)
+    floor = sample.shares(kept) @ first
+    ceiling = 100 * judge.gaps(best._replace(strengths=judge.strengths)).max()
+    if not floor > 0 < ceiling:
+        return start_from(None)[0]
+
+    def losses(squares: np.ndarray) -> np.ndarray:
+        return sample.shares() * np.log1p(np.minimum(squares, ceiling) / floor)
+
+    lowest, most_gained = losses(first).sum(), losses(first)[~kept].sum()
+    for wider in (is_crowded, np.ones_like(kept)):
+        if most_gained > _MARGIN and wider.sum() > kept.sum():
+            kept, trial = wider, start_from(wider)[0]
+            loss = losses(distances(trial)).sum()
+            if loss < lowest - _MARGIN:
+                best, lowest = trial, loss
+    return best
+
+
+def _best_kmeans(
+    rows: Any, weights: np.ndarray | None, k: int, rng: np.random.Generator, n_jobs: int | None
+) -> _Partition:
+    """Tries until the best partition is clear or turns up again: c-means cannot mend a poor one."""
+    rows = _leading_part(rows, weights, start_dimensions(k), rng)
+    shares = np.ones(len(rows)) if weights is None else weights
+
+    def attempt() -> _Partition:
+        centers = kmeans_centers(rows, weights, k, rng, n_jobs=n_jobs)
+        labels = nearest_center(rows, centers)
+        offsets = rows - centers[labels]
+        cost = np.einsum("i,ij,ij->", shares, offsets, offsets)
+        return _Partition(rows, shares, centers, labels, cost)
+
+    best = attempt()
+    for _ in range(0 if best.is_well_apart() else _MOST_TRIES - 1):
+        other = attempt()
+        if abs(other.cost - best.cost) <= 1e-6 * best.cost:
+            break
+        best = other if other.cost < best.cost else best
+    return best
+
+
+def _leading_part(rows: Any, weights: Any, size: int, rng: np.random.Generator) -> np.ndarray:
+    """Dense rows on `size` principal axes. The rest is mostly noise, in which k-means sticks."""
+    is_dense = isinstance(rows, np.ndarray)
+    if rows.shape[1] <= size:
+        return rows if is_dense else rows.toarray()
+    if is_dense:
+        rows = rows - np.average(rows, axis=0, weights=weights)
+    weighted = rows if weights is None else rows * np.sqrt(weights / weights.max())[:, None]
+    if is_dense and rows.shape[1] <= _WIDEST_COVARIANCE:
+        return rows @ np.linalg.eigh(weighted.T @ weighted)[1][:, -size:]
+    return rows @ randomized_svd(weighted, size, n_iter=5, random_state=rng.integers(2**32))[2].T

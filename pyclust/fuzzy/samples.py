@@ -1,0 +1,95 @@
+"""Samples of the training rows, and which of their rows look like outliers."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._core.base import TrainingSet
+from .._core.blocks import Source, sample_indices
+from ..distances import pairwise_distances
+from ..neighbors import mean_neighbor_distance
+from .space import Space
+
+_ROWS_FOR_SCALES, _ROWS_FOR_START = 2500, 10_000
+_N_NEIGHBORS, _NEIGHBOR_ROWS = 10, 1000
+
+
+@dataclass
+class Sample:
+    rows: Any
+    weights: np.ndarray | None
+    k: int
+    n_jobs: int | None
+    _source: Source | None = None
+
+    def source(self, space: Space) -> Source:
+        if self._source is None:
+            self._source = space.source(self.rows, self.weights, self.k, self.n_jobs)
+        return self._source
+
+    def shares(self, kept: np.ndarray | None = None) -> np.ndarray:
+        """Weights that sum to 1 over the `kept` rows, or all."""
+        shares = np.ones(self.rows.shape[0]) if self.weights is None else self.weights
+        shares = shares if kept is None else shares * kept
+        return shares / shares.sum()
+
+    @cached_property
+    def is_near(self) -> np.ndarray:
+        """Whether a row is within three times the radius that holds 85% of the weight."""
+        inner = None
+        for _ in range(3):  # The mean of the inner half moves away from the outliers.
+            middle = (self.shares(inner).astype(self.rows.dtype) @ self.rows)[None]
+            radii = pairwise_distances(middle, self.rows, n_jobs=1)[0]
+            median, most = self._quantiles(radii, [0.5, 0.85])
+            inner = radii <= median
+        is_near = radii <= 3 * most
+        return is_near if np.ptp(radii[is_near]) > 0 or is_near.all() else np.ones_like(is_near)
+
+    def is_crowded(self, rng: np.random.Generator) -> np.ndarray:
+        """Whether a row's neighbours are within 2.5 times the upper quartile of that distance."""
+        n_rows = len(self.rows)
+        others = self.rows[sample_indices(n_rows, max(_NEIGHBOR_ROWS, 40 * self.k), rng)]
+        count = min(_N_NEIGHBORS, n_rows // (2 * self.k))
+        if count < 2:
+            return np.ones(n_rows, bool)
+        reach = mean_neighbor_distance(others, count, self.rows, n_jobs=self.n_jobs)
+        return reach <= 2.5 * (self._quantiles(reach, [0.75])[0] or np.inf)
+
+    def _quantiles(self, values: np.ndarray, levels: list[float]) -> np.ndarray:
+        order = np.argsort(values)
+        return values[order[np.searchsorted(np.cumsum(self.shares()[order]), levels)]]
+
+
+@dataclass
+class Samples:
+    """The training rows in three sizes, each drawn on first use. Small data is its own sample."""
+
+    training: TrainingSet
+    k: int
+    n_jobs: int | None
+    are_whole: bool = False
+    _drawn: dict[int, Sample] = field(default_factory=dict)
+
+    @property
+    def whole(self) -> Sample:
+        return self._draw(self.training.rows.shape[0])
+
+    @property
+    def large(self) -> Sample:
+        return self._draw(max(_ROWS_FOR_START, 100 * self.k))
+
+    @property
+    def small(self) -> Sample:
+        return self._draw(max(_ROWS_FOR_SCALES, 25 * self.k))
+
+    def _draw(self, size: int) -> Sample:
+        rows, weights = self.training.rows, self.training.weights
+        size = rows.shape[0] if self.are_whole else min(size, rows.shape[0])
+        if size not in self._drawn:
+            if size < rows.shape[0]:
+                chosen = sample_indices(rows.shape[0], size, self.training.rng)
+                rows, weights = rows[chosen], None if weights is None else weights[chosen]
+            self._drawn[size] = Sample(rows, weights, self.k, self.n_jobs)
+        return self._drawn[size]

@@ -1,0 +1,93 @@
+"""Scores of a fuzzy partition, and of labels against known classes."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import linear_sum_assignment
+from scipy.special import entr
+from sklearn.metrics.cluster import contingency_matrix
+
+from ._core.blocks import Block, Source
+from ._core.validation import check_number, check_rows, require_memory
+from .distances import pairwise_distances
+
+__all__ = ["count_misassigned", "partition_coefficient", "partition_entropy", "xie_beni"]
+
+_SUM_TOLERANCE = 1e-3
+
+
+def partition_coefficient(memberships: ArrayLike) -> float:
+    """The mean over rows of Σu²: 1 for a hard partition, and 1/k for the fuzziest.
+
+    >>> partition_coefficient([[1, 0], [0.5, 0.5]])
+    0.75
+    """
+    u = _check_memberships(memberships)
+    return float(np.einsum("ij,ij->", u, u, dtype=np.float64)) / len(u)
+
+
+def partition_entropy(memberships: ArrayLike) -> float:
+    """The mean over rows of −Σ u ln u: 0 for a hard partition, and ln k for the fuzziest.
+
+    >>> round(partition_entropy([[1, 0], [0.5, 0.5]]), 4)
+    0.3466
+    """
+    u = _check_memberships(memberships)
+    return float(entr(u).sum(dtype=np.float64)) / len(u)
+
+
+def xie_beni(X: ArrayLike, memberships: ArrayLike, centers: ArrayLike, m: float = 2.0) -> float:
+    """Σ uᵐ‖x − v‖² / (n × the least squared distance between centres). Lower is better.
+
+    It is infinite if two centres coincide.
+
+    >>> xie_beni([[0], [2], [4], [6]], [[1, 0], [1, 0], [0, 1], [0, 1]], [[1], [5]])
+    0.0625
+    """
+    rows, u, m = check_rows(X), _check_memberships(memberships), check_number("m", m, least=1)
+    points = check_rows(centers, "centers").astype(np.float64)
+    if len(points) < 2 or (u.shape, points.shape[1]) != ((len(rows), len(points)), rows.shape[1]):
+        raise ValueError(
+            "xie_beni needs X of shape (n, d), memberships (n, k) and centers (k, d) with k ≥ 2, "
+            f"not {rows.shape}, {u.shape} and {points.shape}."
+        )
+    gaps = pairwise_distances(points)
+    np.fill_diagonal(gaps, np.inf)
+    if (gap := gaps.min()) == 0:
+        return math.inf
+
+    def compactness(block: Block) -> float:
+        distances = pairwise_distances(block.rows, points, n_jobs=1) / gap
+        return np.einsum("ij,ij,ij->", u[block.span] ** m, distances, distances)
+
+    return float(Source(rows, row_cost=points.size).sum(compactness)) / len(rows)
+
+
+def count_misassigned(labels_true: Any, labels_pred: Any) -> int:
+    """The number of wrong rows under the best one-to-one matching of clusters with classes.
+
+    >>> count_misassigned(["a", "a", "b", "b"], [1, 1, 0, 1])
+    1
+    """
+    classes, clusters = np.asarray(labels_true), np.asarray(labels_pred)
+    if classes.ndim != 1 or classes.shape != clusters.shape or not classes.size:
+        raise ValueError(
+            "labels_true and labels_pred need one label for each of the same rows, but their "
+            f"shapes are {classes.shape} and {clusters.shape}."
+        )
+    counts = contingency_matrix(classes, clusters, sparse=True)
+    require_memory(16 * math.prod(counts.shape), "Matching these labels", "Use fewer clusters.")
+    counts = counts.toarray()
+    return len(classes) - int(counts[linear_sum_assignment(counts, maximize=True)].sum())
+
+
+def _check_memberships(memberships: ArrayLike) -> np.ndarray:
+    u = check_rows(memberships, "memberships")
+    if u.min() < 0 or np.abs(np.einsum("ij->i", u) - 1).max() > _SUM_TOLERANCE:
+        raise ValueError(
+            "memberships must not be negative, and each row must sum to 1. If it has one row per "
+            "cluster, transpose it."
+        )
+    return u
