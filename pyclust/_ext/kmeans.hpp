@@ -4,7 +4,7 @@
 // then their weight.
 #pragma once
 
-#include "kmeans_nearest.hpp"
+#include "kmeans_pruning.hpp"
 #include "kmeans_seeding.hpp"
 
 namespace pyclust {
@@ -13,61 +13,75 @@ namespace PYCLUST_LEVEL {
 // Brings `labels` up to date, and returns how many changed, or -1 if a row is not finite. A row
 // that changes moves between `totals`, if given; one labelled -1 only arrives.
 //
-// A row's margin is at most how much farther its second centre is than its first, not squared.
-// Given `losses`, the most that each cluster's margins can have lost, rows with some left are
-// skipped: Hamerly's two bounds, kept as their difference.
+// `bounds`, if given, has `width` entries a row: one for Hamerly's margin, or at least k for
+// Elkan's bounds. With the centres' `shifts` since the last call, they let most rows be skipped.
 template <class T>
 Index assign(const T* data, Layout layout, const double* centers, Index k, int32_t* labels,
-             float* margins, const float* losses, const double* origin, double* totals) {
+             float* bounds, Index width, const float* shifts, const double* origin,
+             double* totals) {
   const Rows<T> rows(data, layout);
-  const Index d = rows.d;
-  constexpr float kDown = 1 - 0x1p-21f;  // outweighs rounding
   Index n_moved = 0;
   bool is_finite = true;
-  const auto transfer = [&](Index i, Index label, double weight) {
-    rows.add(i, weight, origin, totals + label * (d + 1));
-    totals[label * (d + 1) + d] += weight;
-  };
-  const auto wanted = [=](Index i) {
-    return !losses || !((margins[i] = margins[i] * kDown - losses[labels[i]]) > 0);
-  };
-  search_rows(rows, centers, k, wanted, [&](const int32_t* picks, Index count, const Found& found) {
-    if (margins) {
-      float fresh[kBatch];
-      for (int slot = 0; slot < kBatch; slot += kSingles)
-        store(fresh + slot,
-              sqrt(load(found.second + slot)) * kDown - sqrt(load(found.nearest + slot)));
-      for (Index slot = 0; slot < count; ++slot) margins[picks[slot]] = fresh[slot];
+  const auto relabel = [&](const int32_t* picks, Index count, const Found& found) {
+    int32_t before[kBatch] = {};
+    for (Index slot = 0; slot < count; ++slot) before[slot] = labels[picks[slot]];
+    uint64_t same = 0, lost = 0;
+    for (int slot = 0; slot < kBatch; slot += kSingles) {
+      const Ints after = load(found.labels + slot);
+      same |= lane_bits(load(before + slot) == after) << slot, lost |= lane_bits(after < 0) << slot;
     }
-    for (Index slot = 0; slot < count; ++slot) {
-      const int32_t i = picks[slot], before = labels[i], after = found.labels[slot];
-      if (after < 0) is_finite = false;
-      if (after == before || after < 0) continue;
-      labels[i] = after, ++n_moved;
-      if (!totals) continue;
-      transfer(i, after, rows.weight(i));
-      if (before >= 0) transfer(i, before, -rows.weight(i));
-    }
-  });
+    is_finite &= !(lost & first_bits(count));
+    for_each_bit(~(same | lost) & first_bits(count), [&](int slot) {
+      const int32_t i = picks[slot];
+      labels[i] = found.labels[slot], ++n_moved;
+      if (totals) rows.count(i, found.labels[slot], 1, origin, totals);
+      if (totals && before[slot] >= 0) rows.count(i, before[slot], -1, origin, totals);
+    });
+  };
+  const auto run = [&](Filter& filter, auto&& pruning) {
+    const auto pick = [&](Index i, int32_t& next) {
+      return next = i, !shifts || pruning.must_search(i, labels[i]);
+    };
+    Nearest<T>(rows, centers, k, filter).search(rows.n, pick, [&](const auto&... batch) {
+      pruning.record(batch...), relabel(batch...);
+    });
+  };
+  if (width > 1) {
+    DenseFilter<T> filter(rows, k);
+    run(filter, Elkan<T>(filter, bounds, width, shifts, k));
+  } else {
+    with_filter(rows, k, [&](Filter& filter) { run(filter, Hamerly(bounds, shifts, k)); });
+  }
   return is_finite ? n_moved : -1;
 }
 
-// Fills `losses` for a move of the centres, and returns the sum of their squared shifts.
+// Fills in how far each centre has moved at most, not squared. Returns the sum of the squares.
 template <class T>
 double measure_shifts(const T* before, const T* after, Index k, Index d, double scale,
-                      float* losses) {
+                      float* shifts) {
   double total = 0;
-  float largest = 0, runner_up = 0;
   for (Index j = 0; j < k; ++j, before += d, after += d) {
     const double shift =
         sum_over(d, [&](auto get) { return square((get(after) - get(before)) * scale); });
     total += shift;
-    losses[j] = __builtin_sqrt(shift) * (1 + 0x1p-21) + 1e-37;
-    runner_up = max(runner_up, min(largest, losses[j]));
-    largest = max(largest, losses[j]);
+    shifts[j] = __builtin_sqrt(shift) * kUp + 1e-37;
   }
-  for (Index j = 0; j < k; ++j) losses[j] += losses[j] == largest ? runner_up : largest;
   return total;
+}
+
+// Adds `change` to `totals`, and keeps the `peaks` of each cluster's sum and weight. Returns
+// whether either has fallen so far below its peak that the rows which left took its digits along.
+template <class T>
+bool merge_totals(const T* change, Index k, Index d, double* __restrict totals, double* peaks) {
+  bool has_cancelled = false;
+  for (Index j = 0; j < k; ++j, change += d + 1, totals += d + 1) {
+    for (Index t = 0; t <= d; ++t) totals[t] += change[t];
+    for (const double size : {sum_over(d, [&](auto get) { return abs(get(totals)); }), totals[d]}) {
+      has_cancelled |= size < 0x1p-20 * *peaks;
+      *peaks = max(*peaks, size), ++peaks;
+    }
+  }
+  return has_cancelled;
 }
 
 // Lloyd's iterations on rows so few that calls from Python would take most of the time. Returns
@@ -77,12 +91,13 @@ Index settle(const T* data, Layout layout, double* centers, Index k, const doubl
              Index max_iter, double tolerance) {
   const Index n = layout.n, d = layout.d;
   Buffer<int32_t> labels(n);
-  Buffer<float> margins(n), losses(k);
+  Buffer<float> margins(n), shifts(k);
   Buffer<double> totals(k * (d + 1)), before(k * d);
   std::memset(labels, -1, n * sizeof(int32_t));
   for (Index step = 0; step < max_iter; ++step) {
-    const float* known = step ? losses.data() : nullptr;
-    if (assign(data, layout, centers, k, labels, margins, known, origin, totals) <= 0) return step;
+    const float* known = step ? shifts.data() : nullptr;
+    if (assign(data, layout, centers, k, labels, margins, 1, known, origin, totals) <= 0)
+      return step;
     std::memcpy(before, centers, k * d * sizeof(double));
     for (Index j = 0; j < k; ++j) {
       const double* total = totals + j * (d + 1);
@@ -91,26 +106,35 @@ Index settle(const T* data, Layout layout, double* centers, Index k, const doubl
       if (min(size, total[d]) < 1e-12) continue;  // Only rounding is left in an emptied cluster.
       for (Index t = 0; t < d; ++t) centers[j * d + t] = origin[t] + total[t] / size;
     }
-    if (measure_shifts<double>(before, centers, k, d, layout.scale, losses) <= tolerance)
+    if (measure_shifts<double>(before, centers, k, d, layout.scale, shifts) <= tolerance)
       return step + 1;
   }
   return max_iter + 1;
 }
 
-// Each row's distance to its nearest centre, and what the loss of each centre would cost.
+// Searches n rows, those that the ascending `subset` names or else the first, for their `labels`
+// and `distances`. Adds to `uses` what the loss of each centre would cost, and the rows to
+// `totals`, if given. Returns whether all were finite.
 template <class T>
-void survey(const T* data, Layout layout, const double* centers, Index k, double* distances,
-            double* uses) {
+bool survey(const T* data, Layout layout, const int32_t* subset, Index n, const double* centers,
+            Index k, int32_t* labels, double* distances, double* uses, const double* origin,
+            double* totals) {
   const Rows<T> rows(data, layout);
-  const Exact<T> exact(rows, centers, k);
-  const auto all = [](Index) { return true; };
-  search_rows(rows, centers, k, all, [&](const int32_t* picks, Index count, const Found& found) {
-    for (Index slot = 0; slot < count; ++slot) {
-      const Index i = picks[slot], label = max(found.labels[slot], 0);
-      distances[i] = exact(i, label);
-      uses[label] += rows.weight(i) * (found.second[slot] - distances[i]);
-    }
+  bool is_finite = true;
+  const auto pick = [=](Index i, int32_t& next) { return next = subset ? subset[i] : i, true; };
+  with_filter(rows, k, [&](Filter& filter) {
+    Nearest<T> nearest(rows, centers, k, filter);
+    nearest.search(n, pick, [&](const int32_t* picks, Index count, const Found& found) {
+      for (Index slot = 0; slot < count; ++slot) {
+        const Index i = picks[slot], label = *labels++ = max(found.labels[slot], 0);
+        const double distance = *distances++ = nearest.distance(i, label);
+        is_finite &= found.labels[slot] >= 0;
+        if (uses) uses[label] += rows.weight(i) * (found.second[slot] - distance);
+        if (totals) rows.count(i, label, 1, origin, totals);
+      }
+    });
   });
+  return is_finite;
 }
 
 // Each row's distance to the centre that its label names, or without labels to all k.
@@ -118,7 +142,7 @@ template <class T>
 void measure(const T* data, Layout layout, const double* centers, Index k, const int32_t* labels,
              double* distances) {
   const Rows<T> rows(data, layout);
-  const Exact<T> exact(rows, centers, k);
+  Exact<T> exact(rows, centers, k);
   for (Index i = 0; i < rows.n; ++i)
     if (labels)
       distances[i] = exact(i, labels[i]);
@@ -220,6 +244,7 @@ PYCLUST_PASS(moments)
 PYCLUST_PASS(follow)
 PYCLUST_PASS(assign)
 PYCLUST_PASS(measure_shifts)
+PYCLUST_PASS(merge_totals)
 PYCLUST_PASS(settle)
 PYCLUST_PASS(survey)
 PYCLUST_PASS(measure)

@@ -21,14 +21,22 @@ cdef extern from "kmeans.hpp" nogil:
 
     Py_ssize_t c_assign "pyclust::assign"(int, ...) except +
     Py_ssize_t c_settle "pyclust::settle"(int, ...) except +
-    void c_survey "pyclust::survey"(int, ...) except +
+    bint c_survey "pyclust::survey"(int, ...) except +
     void c_measure "pyclust::measure"(int, ...) except +
     Py_ssize_t c_add_centers "pyclust::add_centers"(int, ...) except +
     void c_invert_lengths "pyclust::invert_lengths"(int, ...)
     void c_scatter "pyclust::scatter"(int, ...)
     double c_moments "pyclust::moments"(int, ...)
     bint c_follow "pyclust::follow"(int, ...) except +
+    bint c_merge_totals "pyclust::merge_totals"(int, ...)
     double c_measure_shifts "pyclust::measure_shifts"(int, ...)
+
+
+class NoFiniteDistance(ValueError):
+    """A row holds NaN or infinity, or is too far from every centre."""
+
+    def __str__(self):
+        return "X has a row so far from every centre that its distance overflows. Rescale X."
 
 
 cdef const double* doubles(const double[::1] values) except? NULL:
@@ -76,22 +84,25 @@ cdef class Rows:
         self,
         const double[:, ::1] centers,
         int32_t[::1] labels,
-        float[::1] margins=None,
-        const float[::1] losses=None,
+        float[:, ::1] bounds=None,
+        const float[::1] shifts=None,
         const double[::1] origin=None,
         double[:, ::1] totals=None,
     ):
-        """Update `labels` and count the changes; -1 if a row has no finite distance."""
+        """Update `labels` and count the changes."""
         cdef Py_ssize_t k = self.count(centers), n_moved
-        cdef float* margins_at = <float*>NULL if margins is None else &margins[0]
-        cdef const float* losses_at = <const float*>NULL if losses is None else &losses[0]
+        cdef float* bounds_at = <float*>NULL if bounds is None else &bounds[0, 0]
+        cdef Py_ssize_t width = 0 if bounds is None else bounds.shape[1]
+        cdef const float* shifts_at = <const float*>NULL if shifts is None else &shifts[0]
         cdef const double* origin_at = doubles(origin)
         cdef double* totals_at = <double*>NULL if totals is None else &totals[0, 0]
         with nogil:
             n_moved = c_assign(
                 level, self.values, self.layout, &centers[0, 0], k, &labels[0],
-                margins_at, losses_at, origin_at, totals_at,
+                bounds_at, width, shifts_at, origin_at, totals_at,
             )
+        if n_moved < 0:
+            raise NoFiniteDistance
         return n_moved
 
     def settle(
@@ -109,14 +120,34 @@ cdef class Rows:
             )
         return n
 
-    def survey(self, const double[:, ::1] centers, double[::1] distances):
-        """Fill in the squared distances to the nearest centres, and return each centre's use."""
-        cdef Py_ssize_t k = self.count(centers)
-        uses = np.zeros(k)
-        cdef double[::1] out = uses
+    def survey(
+        self,
+        const double[:, ::1] centers,
+        int32_t[::1] labels,
+        double[::1] distances,
+        const double[::1] origin=None,
+        const int32_t[::1] subset=None,
+    ):
+        """Fill in the rows' labels and squared distances, or those of an ascending subset.
+
+        Returns the table of totals from `origin`, or without one each centre's use.
+        """
+        cdef Py_ssize_t k = self.count(centers), n = labels.shape[0]
+        result = np.zeros([k] if origin is None else [k, self.layout.d + 1])
+        cdef double[::1] out = result.ravel()
+        cdef const double* origin_at = doubles(origin)
+        cdef double* uses = <double*>NULL if origin_at else &out[0]
+        cdef double* totals = &out[0] if origin_at else <double*>NULL
+        cdef const int32_t* subset_at = <const int32_t*>NULL if subset is None else &subset[0]
+        cdef bint is_finite
         with nogil:
-            c_survey(level, self.values, self.layout, &centers[0, 0], k, &distances[0], &out[0])
-        return uses
+            is_finite = c_survey(
+                level, self.values, self.layout, subset_at, n, &centers[0, 0], k,
+                &labels[0], &distances[0], uses, origin_at, totals,
+            )
+        if not is_finite:
+            raise NoFiniteDistance
+        return result
 
     def distances(self, const double[:, ::1] centers, const int32_t[::1] labels=None):
         """Squared distances to the centres that `labels` names, or else to all of them."""
@@ -158,14 +189,15 @@ cdef class Rows:
         return total, squares
 
     def follow(self, double[:, ::1] centers, double[::1] weights, int32_t[::1] labels):
-        """Take MacQueen's step for each row. False if a row has no finite distance."""
+        """Take MacQueen's step for each row."""
         cdef Py_ssize_t k = self.count(centers)
         cdef bint is_finite
         with nogil:
             is_finite = c_follow(
                 level, self.values, self.layout, &centers[0, 0], k, &weights[0], &labels[0]
             )
-        return is_finite
+        if not is_finite:
+            raise NoFiniteDistance
 
     def inverse_lengths(self):
         factors = np.empty(self.layout.n)
@@ -176,10 +208,16 @@ cdef class Rows:
 
 
 def measure_shifts(const double[:, ::1] before, const double[:, ::1] after, double scale):
-    """The sum of the centres' squared shifts, and what each cluster's margins lose by them."""
-    losses = np.empty(before.shape[0], np.float32)
-    cdef float[::1] out = losses
+    """The sum of the centres' squared shifts, and how far each has moved at most."""
+    shifts = np.empty(before.shape[0], np.float32)
+    cdef float[::1] out = shifts
     cdef double total = c_measure_shifts(
         level, &before[0, 0], &after[0, 0], before.shape[0], before.shape[1], scale, &out[0]
     )
-    return total, losses
+    return total, shifts
+
+
+def merge_totals(double[:, ::1] totals, const double[:, ::1] change, double[:, ::1] peaks):
+    """Add a change to the totals, and say whether they have lost digits since the k × 2 peaks."""
+    cdef Py_ssize_t k = totals.shape[0], d = totals.shape[1] - 1
+    return c_merge_totals(level, &change[0, 0], k, d, &totals[0, 0], &peaks[0, 0])

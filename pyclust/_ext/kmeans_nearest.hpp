@@ -1,9 +1,21 @@
 // Each row's nearest centre, exactly as float64 arithmetic finds it; ties go to the first.
 #pragma once
 
-#include "kmeans_filter.hpp"
+#include "kmeans_dense.hpp"
+#include "kmeans_sparse.hpp"
 
 namespace pyclust::PYCLUST_LEVEL {
+
+// Calls use(filter) with the filter that suits the rows, which has room for `most` centres.
+template <class T, class Use>
+auto with_filter(const Rows<T>& rows, Index most, Use use) {
+  if (rows.is_sparse()) {
+    SparseFilter<T> filter(rows, most);
+    return use(filter);
+  }
+  DenseFilter<T> filter(rows, most);
+  return use(filter);
+}
 
 // What a search knows of a batch of rows. A label of -1 marks a row with no finite distance.
 struct Found {
@@ -15,36 +27,44 @@ struct Found {
 template <class T>
 class Nearest {
  public:
-  Nearest(const Rows<T>& rows, const double* centers, Index k)
-      : rows_(rows), k_(k), exact_(rows, centers, k), filter_(rows, k) {
+  Nearest(const Rows<T>& rows, const double* centers, Index k, Filter& filter)
+      : rows_(rows), k_(k), exact_(rows, centers, k), filter_(filter) {
     filter_.set_centers(centers, k);
   }
 
-  // Calls visit(picks, count, found) for each batch of the ascending `picks`, which has room for
-  // kBatch more.
+  // Calls visit(picks, count, found) for batches of the rows that pick(i, next) accepts, for
+  // i < n. It writes their ascending numbers to `next`.
+  template <class Pick, class Visit>
+  void search(Index n, Pick pick, Visit visit) {
+    // Few enough that the rows which `pick` has read are still in the cache.
+    const Index chunk = rows_.d < 64 ? kChunk : 4 * kBatch;
+    int32_t picks[2 * kChunk + kBatch];
+    Index count = 0;
+    for (Index first = 0; first < n; first += chunk) {
+      const Index end = min(n, first + chunk);
+      for (Index i = first; i < end; ++i) count += pick(i, picks[count]);
+      if (count < chunk && end < n) continue;
+      const Index ready = end < n ? count - count % kBatch : count;
+      search_picks(picks, ready, visit);
+      std::memmove(picks, picks + ready, (count -= ready) * sizeof(int32_t));
+    }
+  }
+
+  double distance(Index i, Index j) { return exact_(i, j); }
+
+ private:
+  static constexpr Index kChunk = 2048;
+
   template <class Visit>
-  void search(int32_t* picks, Index n_picks, Visit visit) {
+  void search_picks(int32_t* picks, Index n_picks, Visit visit) {
     for (Index i = n_picks; i < round_up(n_picks, kBatch); ++i) picks[i] = picks[n_picks - 1];
     for (Index first = 0; first < n_picks; first += kBatch) {
       const Index count = min<Index>(kBatch, n_picks - first);
-      prefetch(picks + first + count, min<Index>(kBatch, n_picks - first - count));
-      filter_.bound(picks + first);
+      filter_.bound(picks + first, min<Index>(kBatch, n_picks - first - count));
       select(picks + first, count);
       visit(picks + first, count, found_);
       n_searched_ += count;
       if (n_rechecks_ * 24 > (n_searched_ + 256) * k_) filter_.sharpen();
-    }
-  }
-
- private:
-  // Pruning leaves scattered rows, which the processor cannot foresee.
-  void prefetch(const int32_t* picks, Index count) const {
-    if (rows_.is_sparse() || count == 0 || picks[count - 1] - picks[0] < 2 * count) return;
-    const Index step = 64 / sizeof(T), end = min(rows_.d, 8 * step);
-    for (Index i = 0; i < count; ++i) {
-      const T* row = rows_.data + picks[i] * rows_.d;
-      for (Index t = 0; t < end; t += step) __builtin_prefetch(row + t);
-      __builtin_prefetch(row + end - 1);
     }
   }
 
@@ -71,8 +91,7 @@ class Nearest {
       store(found_.nearest + slot, upper);
       store(found_.second + slot, second[v]);
     }
-    for_each_bit(~sure & ~uint64_t(0) >> (64 - count),
-                 [&](int slot) { recheck(picks[slot], slot); });
+    for_each_bit(~sure & first_bits(count), [&](int slot) { recheck(picks[slot], slot); });
   }
 
   // Settles a close call among the centres that the bounds cannot rule out.
@@ -99,24 +118,10 @@ class Nearest {
 
   const Rows<T>& rows_;
   const Index k_;
-  const Exact<T> exact_;
-  Filter<T> filter_;
+  Exact<T> exact_;
+  Filter& filter_;
   Found found_;
   Index n_searched_ = 0, n_rechecks_ = 0;
 };
-
-// Calls visit(picks, count, found) for the rows i of which wanted(i) holds.
-template <class T, class Wanted, class Visit>
-void search_rows(const Rows<T>& rows, const double* centers, Index k, Wanted wanted, Visit visit) {
-  constexpr Index kChunk = 2048;  // picks that stay in the first-level cache
-  int32_t picks[2 * kChunk + kBatch];
-  Nearest<T> nearest(rows, centers, k);
-  Index count = 0;
-  for (Index first = 0; first < rows.n; first += kChunk) {
-    const Index end = min(rows.n, first + kChunk);
-    for (Index i = first; i < end; ++i) picks[count] = i, count += wanted(i);
-    if (count >= kChunk || end == rows.n) nearest.search(picks, count, visit), count = 0;
-  }
-}
 
 }  // namespace pyclust::PYCLUST_LEVEL

@@ -51,6 +51,12 @@ PYCLUST_INLINE double squared_gap(const double* a, const double* b, Index d, dou
 }
 
 template <class T>
+PYCLUST_INLINE void prefetch(const T* values, Index size) {
+  for (Index t = 0; t < size; t += 64 / sizeof(T)) __builtin_prefetch(values + t);
+  __builtin_prefetch(values + size - 1);
+}
+
+template <class T>
 struct Rows : Layout {
   const T* data;
 
@@ -73,6 +79,13 @@ struct Rows : Layout {
     for (; j + kLanes<double> <= d; j += kLanes<double>)
       store(total + j, load(total + j) + times * (load_as<double>(x + j) * f - load(origin + j)));
     for (; j < d; ++j) total[j] += times * (x[j] * f - origin[j]);
+  }
+
+  // Adds row i, or with a sign of -1 removes it, in a table of totals.
+  PYCLUST_INLINE void count(Index i, Index label, double sign, const double* origin,
+                            double* totals) const {
+    add(i, sign * weight(i), origin, totals + label * (d + 1));
+    totals[label * (d + 1) + d] += sign * weight(i);
   }
 
   void copy(Index i, double* to) const {
@@ -115,19 +128,23 @@ struct Rows : Layout {
 
 // Exact distances from rows to k centres.
 template <class T>
-struct Exact {
-  const Rows<T>& rows;
-  const double* centers;
-  Buffer<double> norms;
-
+class Exact {
+ public:
   Exact(const Rows<T>& rows, const double* centers, Index k)
-      : rows(rows), centers(centers), norms(k) {
-    for (Index j = 0; j < k; ++j) norms[j] = rows.center_norm(centers + j * rows.d);
+      : rows_(rows), centers_(centers), norms_(k) {
+    for (Index j = 0; rows.is_sparse() && j < k; ++j) norms_[j] = -1;  // until it is needed
   }
 
-  PYCLUST_INLINE double operator()(Index i, Index j) const {
-    return rows.distance(i, centers + j * rows.d, norms[j]);
+  PYCLUST_INLINE double operator()(Index i, Index j) {
+    const double* center = centers_ + j * rows_.d;
+    if (norms_[j] < 0) norms_[j] = rows_.center_norm(center);
+    return rows_.distance(i, center, norms_[j]);
   }
+
+ private:
+  const Rows<T>& rows_;
+  const double* centers_;
+  Buffer<double> norms_;
 };
 
 }  // namespace PYCLUST_LEVEL

@@ -1,7 +1,7 @@
 // Greedy k-means++: of a few rows drawn by their cost, the one that saves most becomes a centre.
 #pragma once
 
-#include "kmeans_filter.hpp"
+#include "kmeans_nearest.hpp"
 
 namespace pyclust::PYCLUST_LEVEL {
 
@@ -52,12 +52,10 @@ class Lottery {
 // each row's nearest centre, up to date. Returns how many it chose: fewer once every row lies on
 // a centre. No weight may exceed 1.
 template <class T>
-Index add_centers(const T* data, Layout layout, double* distances, const double* uniforms,
-                  Index count, Index trials, double* centers) {
-  const Rows<T> rows(data, layout);
+Index choose_centers(const Rows<T>& rows, Filter& filter, double* distances, const double* uniforms,
+                     Index count, Index trials, double* centers) {
   const Index n = rows.n, d = rows.d, padded = round_up(n, kBatch);
   Lottery<T> lottery(rows, distances);
-  Filter<T> filter(rows, trials);
   Buffer<double> candidates(trials * d);
   Buffer<float> current(padded), weights(padded), savings(trials * kSingles);
   Buffer<uint64_t> nearer(trials * padded / kBatch);  // the rows that each candidate may win
@@ -71,7 +69,7 @@ Index add_centers(const T* data, Layout layout, double* distances, const double*
     for (Index first = 0; first < n; first += kBatch) {
       int32_t picks[kBatch];
       for (int slot = 0; slot < kBatch; ++slot) picks[slot] = min<int32_t>(first + slot, n - 1);
-      filter.bound(picks);
+      filter.bound(picks, 0);
       for (Index j = 0; j < trials; ++j) {
         Singles saved = load(savings + j * kSingles);
         uint64_t kept = 0;
@@ -82,8 +80,7 @@ Index add_centers(const T* data, Layout layout, double* distances, const double*
           kept |= uint64_t(less_bits(now, lower)) << slot;
         }
         store(savings + j * kSingles, saved);
-        nearer[first / kBatch * trials + j] =
-            ~kept & ~uint64_t(0) >> (64 - min<Index>(kBatch, n - first));
+        nearer[first / kBatch * trials + j] = ~kept & first_bits(min<Index>(kBatch, n - first));
       }
     }
     Index best = 0;
@@ -101,6 +98,15 @@ Index add_centers(const T* data, Layout layout, double* distances, const double*
       });
   }
   return count;
+}
+
+template <class T>
+Index add_centers(const T* data, Layout layout, double* distances, const double* uniforms,
+                  Index count, Index trials, double* centers) {
+  const Rows<T> rows(data, layout);
+  return with_filter(rows, trials, [&](Filter& filter) {
+    return choose_centers(rows, filter, distances, uniforms, count, trials, centers);
+  });
 }
 
 }  // namespace pyclust::PYCLUST_LEVEL

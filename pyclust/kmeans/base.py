@@ -9,9 +9,10 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from .._core.base import Clusterer
 from .._core.blocks import Block
 from .._core.validation import check_weights, require_finite, require_memory
+from .._ext.kmeans import NoFiniteDistance
 from ..distances import pairwise_distances
 from .lloyd import Partition
-from .points import Frame, NoFiniteDistance, Points, make_source
+from .points import Frame, Points, make_source
 
 
 class CenterClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
@@ -79,9 +80,13 @@ class CenterClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
 
     def _keep_nearest(self, points: Points, centers: np.ndarray) -> None:
         """Give each row to its nearest centre, leaving no cluster empty, and keep the result."""
-        partition = Partition(points, centers, prune=False)
-        n_found = partition.fill_gaps()
-        self._keep(points, partition.centers, points.cost(partition.centers))
+        totals, cost = points.survey(centers)
+        n_found = len(centers)
+        if not totals[:, -1].all():
+            partition = Partition(points, centers)
+            n_found, centers = partition.fill_gaps(), partition.centers
+            cost = points.cost(centers)
+        self._keep(points, centers, cost)
         self._warn_of_duplicates(n_found)
 
     def _warn_of_duplicates(self, n_found: int) -> None:

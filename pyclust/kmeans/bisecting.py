@@ -9,7 +9,7 @@ from .._core.progress import steps
 from .._core.validation import Seed, check_choice, check_integer, check_number
 from ..solvers import TrackedSolver
 from .base import CenterClusterer
-from .halving import Halver, sides_of
+from .halving import Halver, Subsets
 from .lloyd import prunes
 from .points import Points, padded
 from .start import Start
@@ -151,12 +151,13 @@ class BisectingKMeans(CenterClusterer):
     def _predict(self, rows: Any) -> np.ndarray:
         if self._splits is None:
             return super()._predict(rows)
-        points = self._points(rows)
+        subsets = Subsets(self._points(rows))
         labels = np.zeros(rows.shape[0], np.int32)
-        members = [np.arange(rows.shape[0])]
+        members = [np.arange(len(labels), dtype=np.int32)]
         for label, pair in self._splits:
-            is_second = sides_of(points, members[label], pair)
-            members.append(members[label][is_second])
-            members[label] = members[label][~is_second]
+            parent = members[label]
+            sides = subsets.survey(parent, pair)[0] if len(parent) else parent
+            members[label] = parent[sides == 0]
+            members.append(parent[sides == 1])
             labels[members[-1]] = len(members) - 1
         return labels

@@ -1,4 +1,4 @@
-"""Splits clusters in two, without copying more of their rows at once than a block."""
+"""Splits clusters in two, copying no more of their rows than a sample."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 
 from .._core.blocks import Block, Source
 from ..solvers import Diagonal, TrackedSolver
-from .points import NoFiniteDistance, Points
+from .points import Points
 from .start import Start, search_centers
 
 _SAMPLE_ROWS = 2048
@@ -30,8 +30,11 @@ class Halver:
     solver: TrackedSolver
     most_iterations: int = 1  # one more than max_iter if some 2-means ran out
 
+    def __post_init__(self) -> None:
+        self._subsets = Subsets(self.points)
+
     def whole(self) -> Cluster:
-        indices = np.arange(self.points.source.n_rows)
+        indices = np.arange(self.points.source.n_rows, dtype=np.int32)
         return self._divide(indices, self.points.as_centers(indices[:1]))[0]
 
     def split(self, cluster: Cluster) -> tuple[np.ndarray, Cluster, Cluster] | None:
@@ -49,7 +52,7 @@ class Halver:
         indices, source = cluster.indices, self.points.source
         if len(indices) <= 2 * _SAMPLE_ROWS:
             return self.points.like(*source.take(indices), 2)
-        weights = self.start.training.weights
+        weights = self._subsets.weights
         chances = cluster.row_costs / (cluster.row_costs.sum() or 1)
         chances += (1 if weights is None else weights[indices]) / cluster.weight
         ends = np.cumsum(chances)
@@ -70,8 +73,9 @@ class Halver:
 
     def _divide(self, indices: np.ndarray, centers: np.ndarray) -> list[Cluster]:
         frame = self.points.frame
-        labels, costs = np.full(len(indices), -1, np.int32), np.empty(len(indices))
-        totals = _assign(self.points, indices, centers, labels, costs)
+        labels, costs, totals = self._subsets.survey(indices, centers)
+        if self._subsets.weights is not None:
+            costs *= self._subsets.weights.take(indices)
         weights = totals[:, -1]
         problem = self.solver.prepare(Diagonal(weights))
         means = problem.solve(-totals[:, :-1], start=centers - frame.origin).x + frame.origin
@@ -85,29 +89,23 @@ class Halver:
         return clusters
 
 
-def sides_of(points: Points, indices: np.ndarray, pair: np.ndarray) -> np.ndarray:
-    """Whether each of some rows is nearer to the second of two centres."""
-    labels = np.full(len(indices), -1, np.int32)
-    if len(indices):
-        _assign(points, indices, pair, labels, np.empty(len(indices)))
-    return labels == 1
+class Subsets:
+    """Searches some of the rows where they lie."""
 
+    def __init__(self, points: Points) -> None:
+        rows, self.weights = points.source.take(slice(None))
+        self._rows, self._points = points.frame.view(Block(rows, self.weights, 0)), points
+        # Enough rows in a block to outweigh its table of totals.
+        self._row_cost = 2 * (16 + self._rows.size // rows.shape[0])
 
-def _assign(
-    points: Points, indices: np.ndarray, centers: np.ndarray, labels: np.ndarray, costs: np.ndarray
-) -> np.ndarray:
-    """Fills in the labels and weighted costs of some rows, and returns the centres' totals."""
-    frame = points.frame
+    def survey(self, indices: np.ndarray, centers: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The rows' labels and squared distances, and the centres' table of totals."""
+        labels, distances = np.empty(len(indices), np.int32), np.empty(len(indices))
+        origin, n_threads = self._points.frame.origin, self._points.source.n_threads
 
-    def assign(numbers: Block) -> np.ndarray:
-        block, span = Block(*points.source.take(numbers.rows[:, 0]), 0), numbers.span
-        rows, totals = frame.view(block), np.zeros((len(centers), centers.shape[1] + 1))
-        if rows.assign(centers, labels[span], None, None, frame.origin, totals) < 0:
-            raise NoFiniteDistance
-        costs[span] = rows.distances(centers, labels[span])
-        if block.weights is not None:
-            costs[span] *= block.weights
-        return totals
+        def survey(block: Block) -> np.ndarray:
+            span = block.span
+            return self._rows.survey(centers, labels[span], distances[span], origin, indices[span])
 
-    row_cost = 8 * min(points.source.n_features + 16, 512)
-    return Source(indices[:, None], row_cost=row_cost, n_jobs=points.source.n_threads).sum(assign)
+        numbers = Source(indices[:, None], row_cost=self._row_cost, n_jobs=n_threads)
+        return labels, distances, numbers.sum(survey)

@@ -8,14 +8,12 @@ import numpy as np
 from .._core.blocks import Block
 from .._core.progress import steps
 from .._core.validation import check_choice
-from .._ext.kmeans import measure_shifts
+from .._ext.kmeans import Rows, measure_shifts, merge_totals
 from ..solvers import Diagonal, TrackedSolver
-from .points import Frame, NoFiniteDistance, Points, padded
+from .points import Frame, Points, padded
 
 # A scaled, squared distance this small may be nothing but the rounding of a mean.
 _ROUNDING = 1e-26
-# Totals that fall this far below their peak have lost digits to the rows that left.
-_CANCELLED = 2.0**-20
 
 
 class Partition:
@@ -26,7 +24,7 @@ class Partition:
 
     def __init__(self, points: Points, centers: np.ndarray, prune: bool = True) -> None:
         self.points, self.centers, self._prune = points, centers, prune
-        self._losses: np.ndarray | None = None
+        self._shifts: np.ndarray | None = None
         self._start_afresh()
 
     @property
@@ -35,18 +33,16 @@ class Partition:
 
     def move(self, centers: np.ndarray) -> float:
         """Take new centres, to be followed by `assign`. Returns the sum of their squared shifts."""
-        shift, losses = measure_shifts(self.centers, centers, self.points.frame.scale)
-        self.centers, self._losses = centers, losses if self._prune else None
+        shift, shifts = measure_shifts(self.centers, centers, self.points.frame.scale)
+        self.centers, self._shifts = centers, shifts if self._prune else None
         return shift
 
     def assign(self) -> int:
         """Give every row to its nearest centre, and count those that change."""
-        n_moved, change = self._run(self._losses, fresh=False)
-        if n_moved:
-            self.totals += change
-            sizes = self._sizes()
-            if (sizes < _CANCELLED * np.maximum(self._peaks, sizes, out=self._peaks)).any():
-                self._start_afresh()
+        points = self.points
+        n_moved, change = points.source.sum(_assign, points.frame, self.centers, self._shifts)
+        if n_moved and merge_totals(self.totals, change, self._peaks):
+            self._start_afresh()
         return n_moved
 
     def means(self, solver: TrackedSolver) -> np.ndarray:
@@ -54,11 +50,12 @@ class Partition:
         frame, totals = self.points.frame, self.totals
         if not self.weights.all():
             totals = self._totals_without_gaps()
-        sums, sizes = totals[:, :-1], np.maximum(totals[:, -1], 0)
+        linear, sizes = -totals[:, :-1], totals[:, -1]
         if frame.spherical:
-            sizes = np.hypot.reduce(sums, axis=1)
+            inverses = Rows(linear, None, None, 1).inverse_lengths()
+            sizes = 1 / np.where(inverses > 0, inverses, np.inf)
         start = None if sizes.all() else self.centers - frame.origin
-        means = solver.prepare(Diagonal(sizes)).solve(-sums, start=start).x
+        means = solver.prepare(Diagonal(sizes)).solve(linear, start=start).x
         return np.add(means, frame.origin, order="C")
 
     def fill_gaps(self) -> int:
@@ -90,41 +87,39 @@ class Partition:
         if (weights := points.source.take(indices)[1]) is not None:
             moved *= weights[:, None]
         for gap, distance, label, row in zip(empty, distances, labels, moved, strict=False):
-            if distance > _ROUNDING and row[-1] < (1 - _CANCELLED) * totals[label, -1]:
+            if distance > _ROUNDING and row[-1] < 0.999999 * totals[label, -1]:
                 totals[label] -= row
                 totals[gap] = row
         return totals
 
     def _start_afresh(self) -> None:
-        self.totals = self._run(None, fresh=True)[1]
-        self._peaks = self._sizes()
-
-    def _sizes(self) -> np.ndarray:
-        return np.add.reduceat(np.abs(self.totals), [0, self.totals.shape[1] - 1], axis=1)
-
-    def _run(self, losses: np.ndarray | None, fresh: bool) -> tuple[int, Any]:
-        points = self.points
-        return points.source.sum(_assign, points.frame, self.centers, losses, fresh, self._prune)
+        points, (k, d) = self.points, self.centers.shape
+        self.totals, self._peaks = np.zeros((k, d + 1)), np.zeros((k, 2))
+        totals = points.source.sum(_assign_afresh, points.frame, self.centers, self._prune)
+        merge_totals(self.totals, totals, self._peaks)
 
 
 def _assign(
-    block: Block,
-    frame: Frame,
-    centers: np.ndarray,
-    losses: np.ndarray | None,
-    fresh: bool,
-    prune: bool,
+    block: Block, frame: Frame, centers: np.ndarray, shifts: np.ndarray | None
 ) -> tuple[int, np.ndarray]:
-    state = block.state
-    if fresh:
-        state["labels"] = np.full(block.rows.shape[0], -1, np.int32)
-        state["margins"] = np.empty(block.rows.shape[0], np.float32) if prune else None
+    labels, bounds = block.state["labels"], block.state["bounds"]
     change = np.zeros((len(centers), centers.shape[1] + 1))
-    rows = frame.view(block)
-    n_moved = rows.assign(centers, state["labels"], state["margins"], losses, frame.origin, change)
-    if n_moved < 0:
-        raise NoFiniteDistance
-    return n_moved, change
+    return frame.view(block).assign(centers, labels, bounds, shifts, frame.origin, change), change
+
+
+def _assign_afresh(block: Block, frame: Frame, centers: np.ndarray, prune: bool) -> np.ndarray:
+    n_rows = block.rows.shape[0]
+    block.state["labels"] = np.full(n_rows, -1, np.int32)
+    width = _bounds_per_row(block.rows, len(centers))
+    block.state["bounds"] = np.empty((n_rows, width), np.float32) if prune else None
+    return _assign(block, frame, centers, None)[1]
+
+
+def _bounds_per_row(rows: Any, k: int) -> int:
+    """One for each centre (Elkan) where the rows are much wider than that, else one (Hamerly)."""
+    width = -(-k // 16) * 16  # whole vectors
+    is_wide = isinstance(rows, np.ndarray) and rows.shape[1] >= 64
+    return width if is_wide and k >= 8 and 4 * width <= 0.35 * rows.shape[1] * rows.itemsize else 1
 
 
 def prunes(algorithm: str) -> bool:

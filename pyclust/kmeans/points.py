@@ -12,13 +12,6 @@ from .._core.validation import check_number
 from .._ext.kmeans import Rows
 
 
-class NoFiniteDistance(ValueError):
-    def __init__(self) -> None:
-        super().__init__(
-            "X has a row so far from every centre that its squared distance overflows. Rescale X."
-        )
-
-
 @dataclass(frozen=True, slots=True)
 class Frame:
     """Sums are taken from `origin`, and distances are multiplied by `scale`.
@@ -128,10 +121,12 @@ class Points:
         """A cost in the user's units. On the sphere, 1 − cos is half the squared distance."""
         return cost / 2 if self.frame.spherical else cost / self.frame.scale / self.frame.scale
 
+    def survey(self, centers: np.ndarray) -> tuple[np.ndarray, float]:
+        """Label every row with its nearest centre, and return the table of totals and the cost."""
+        return self.source.sum(_survey, self.frame, centers)
+
     def least_cost(self, centers: np.ndarray) -> float:
-        """The cost with every row at its nearest centre, which becomes its label."""
-        self.source.set_state("labels", self.nearest(centers))
-        return self.cost(centers)
+        return self.survey(centers)[1]
 
     def variance(self) -> float:
         """The mean of the features' scaled, unweighted variances."""
@@ -163,8 +158,14 @@ def weighted_sum(values: np.ndarray, weights: np.ndarray | None) -> float:
 
 
 def _fill_nearest(block: Block, labels: np.ndarray, frame: Frame, centers: np.ndarray) -> None:
-    if frame.view(block).assign(centers, labels) < 0:
-        raise NoFiniteDistance
+    frame.view(block).assign(centers, labels)
+
+
+def _survey(block: Block, frame: Frame, centers: np.ndarray) -> tuple[np.ndarray, float]:
+    labels = block.state["labels"] = np.empty(block.rows.shape[0], np.int32)
+    distances = np.empty(len(labels))
+    totals = frame.view(block).survey(centers, labels, distances, frame.origin)
+    return totals, weighted_sum(distances, frame.weights(block))
 
 
 def _has_weight(block: Block, frame: Frame) -> bool:

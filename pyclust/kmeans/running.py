@@ -6,7 +6,6 @@ import numpy as np
 
 from .._ext.kmeans import measure_shifts
 from ..solvers import Diagonal, TrackedSolver
-from .lloyd import Partition
 from .points import Points
 
 _ROWS_PER_CHECK = 10  # for each centre, between looks for starved ones
@@ -27,10 +26,11 @@ class RunningMeans:
     ) -> tuple[float, float]:
         """Returns the batch's cost beforehand, and the sum of the centres' squared shifts."""
         before, frame = self.centers, batch.frame
-        totals = Partition(batch, before, prune=False).totals
-        cost = batch.cost(before)
+        totals, cost = batch.survey(before)
         self.counts = self.counts + totals[:, -1]
-        gradient = totals[:, -1:] * (before - frame.origin) - totals[:, :-1]
+        gradient = before - frame.origin
+        gradient *= totals[:, -1:]
+        gradient -= totals[:, :-1]
         step = solver.prepare(Diagonal(self.counts)).solve(gradient).x
         self.centers = np.add(before, step, order="C")
         self.n_steps += 1

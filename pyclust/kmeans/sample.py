@@ -3,7 +3,6 @@
 import numpy as np
 
 from .._core.blocks import Block
-from .lloyd import Partition
 from .points import Frame, Points
 
 
@@ -21,10 +20,10 @@ def weighted_sample(
     true weight and mean, which removes most of the noise of sampling.
     """
     source, frame = points.source, points.frame
-    whole = Partition(points, cells, prune=False)
-    starts, costs, weights = map(np.array, zip(*source.map(_keep_costs, frame, cells), strict=True))
-    is_used = whole.weights > 0
-    per_weight = (2 / whole.weights.sum() + 1 / _nonzero(whole.weights) / is_used.sum()) * size / 4
+    totals = source.sum(_survey, frame, cells)
+    sizes = totals[:, -1]
+    starts, costs, weights = map(np.array, zip(*source.map(_pop_summary), strict=True))
+    per_weight = (2 / sizes.sum() + 1 / _nonzero(sizes) / np.count_nonzero(sizes)) * size / 4
     per_cost = size / 4 / _nonzero(costs.sum())
     # The rows' chances are laid end to end, and one ticket falls in each unit of their length.
     chances = weights @ per_weight + costs * per_cost
@@ -34,10 +33,10 @@ def weighted_sample(
     indices, labels, weights = map(np.concatenate, zip(*drawn, strict=True))
 
     rows = source.take(indices)[0]
-    weights *= (whole.weights / _nonzero(np.bincount(labels, weights, len(cells))))[labels]
+    weights *= (sizes / _nonzero(np.bincount(labels, weights, len(cells))))[labels]
     if isinstance(rows, np.ndarray) and not frame.spherical:
-        errors = Partition(points.like(rows, weights, k), cells, prune=False).totals - whole.totals
-        rows -= (errors[:, :-1] / _nonzero(whole.weights)[:, None]).astype(rows.dtype)[labels]
+        errors = points.like(rows, weights, k).survey(cells)[0] - totals
+        rows -= (errors[:, :-1] / _nonzero(sizes)[:, None]).astype(rows.dtype)[labels]
     return points.like(rows, weights, k)
 
 
@@ -45,12 +44,18 @@ def _nonzero(divisor: np.ndarray) -> np.ndarray:
     return np.where(divisor > 0, divisor, np.inf)
 
 
-def _keep_costs(block: Block, frame: Frame, cells: np.ndarray) -> tuple[int, float, np.ndarray]:
-    labels, weights = block.state["labels"], frame.weights(block)
-    costs = block.state["costs"] = frame.view(block).distances(cells, labels)
-    if weights is not None:
+def _survey(block: Block, frame: Frame, cells: np.ndarray) -> np.ndarray:
+    labels = block.state["labels"] = np.empty(block.rows.shape[0], np.int32)
+    costs = block.state["costs"] = np.empty(len(labels))
+    totals = frame.view(block).survey(cells, labels, costs, frame.origin)
+    if (weights := frame.weights(block)) is not None:
         costs *= weights
-    return block.start, costs.sum(), np.bincount(labels, weights, len(cells))
+    block.state["summary"] = block.start, costs.sum(), totals[:, -1].copy()
+    return totals
+
+
+def _pop_summary(block: Block) -> tuple[int, float, np.ndarray]:
+    return block.state.pop("summary")
 
 
 def _draw(

@@ -102,17 +102,19 @@ class Search:
 
     def _settle(self, centers: np.ndarray, max_iter: int, tol: float, unit: float) -> _Trial:
         points, max_iter = self._points, min(max_iter, self._max_iter)
-        distances = np.empty(points.source.n_rows)
+        labels, distances = np.empty(points.source.n_rows, np.int32), np.empty(points.source.n_rows)
         if self._work < _LARGE:
             self._rows.settle(centers, points.frame.origin, max_iter, tol * unit)
-            uses = self._rows.survey(centers, distances)
+            uses = self._rows.survey(centers, labels, distances)
         else:
             centers = lloyd(
                 points, centers, TrackedSolver(), max_iter, tol * unit
             ).partition.centers
-            uses = points.source.sum(_survey, points.frame, centers, distances)
+            uses = points.source.sum(_survey, points.frame, centers, labels, distances)
         return _Trial(centers, weighted_sum(distances, self._weights), distances, uses)
 
 
-def _survey(block: Block, frame: Frame, centers: np.ndarray, distances: np.ndarray) -> np.ndarray:
-    return frame.view(block).survey(centers, distances[block.span])
+def _survey(
+    block: Block, frame: Frame, centers: np.ndarray, labels: np.ndarray, distances: np.ndarray
+) -> np.ndarray:
+    return frame.view(block).survey(centers, labels[block.span], distances[block.span])

@@ -10,7 +10,7 @@ from .._core.blocks import Block, Source, sample_indices
 from .._core.validation import Seed, check_weights
 from .base import CenterClusterer
 from .lloyd import Partition
-from .points import Frame, NoFiniteDistance, Points, padded
+from .points import Frame, Points, padded
 from .start import Start
 
 _START_ROWS = 4096  # among which a named start picks
@@ -150,8 +150,7 @@ def _follow(
         weights = np.ones(len(labels)) if block.weights is None else block.weights.copy()
         weights[inside] = 0
         block = Block(block.rows, weights, block.start)
-    if not frame.view(block).follow(centers, counts, labels):
-        raise NoFiniteDistance
+    frame.view(block).follow(centers, counts, labels)
 
 
 def _check_row_numbers(numbers: np.ndarray, k: int, training: TrainingSet) -> np.ndarray:

@@ -23,7 +23,9 @@ def fit(rows, start, n_iter, weights=None, **arguments):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize(("n", "d", "k"), [(9000, 2, 20), (5000, 16, 9), (5000, 67, 40)])
+@pytest.mark.parametrize(
+    ("n", "d", "k"), [(9000, 2, 20), (5000, 16, 9), (5000, 67, 40), (3000, 150, 35), (2000, 100, 3)]
+)
 def test_labels_are_those_of_plain_lloyd(simd_level, dtype, n, d, k):
     rows = blobs(n, d, k, spread=0.6, dtype=dtype)[0]
     centers, labels = plain_lloyd(rows, rows[:k], 25)
