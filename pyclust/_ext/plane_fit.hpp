@@ -15,10 +15,10 @@ namespace PYCLUST_LEVEL {
 constexpr int kPanelRows = kTileVectors * kWide;
 
 // Gives each row the first plane of least |value|, or -1 if that exceeds `cutoff`.
-// `least`, unless null, receives that |value|.
+// Values below `noise` tie. `least`, unless null, receives each row's least |value|.
 template <class T>
 Relabelling assign_planes(const T* x, const PlaneBlock* block, const double* planes, Index k,
-                          double cutoff, Index first_row, int32_t* labels, double* least) {
+                          double noise, double cutoff, Index first_row, int32_t* labels, double* least) {
   const PlaneRows<T> rows(x, block);
   const Index d = rows.d;
   Buffer<double> panel(d * kPanelRows);
@@ -33,7 +33,7 @@ Relabelling assign_planes(const T* x, const PlaneBlock* block, const double* pla
       for (int i = 0; i < count; ++i) {
         PYCLUST_UNROLL
         for (int v = 0; v < kTileVectors; ++v) {
-          const auto size = abs(values.at[i][v]);
+          const auto size = max(abs(values.at[i][v]), splat(noise));
           nearest[v] = size < best[v] ? splat(double(plane + i)) : nearest[v];
           best[v] = min(size, best[v]);
         }

@@ -17,6 +17,9 @@ cdef extern from "plane_fit.hpp" namespace "pyclust" nogil:
     void plane_distances(int, ...) except +
     void cluster_moments(int, ...) except +
 
+# Planes are on a scale near one, so smaller values are rounding error.
+cdef double NOISE = 1e-12
+
 
 cdef void* address(const floating[:, ::1] matrix) noexcept:
     return <void*> &matrix[0, 0]
@@ -60,7 +63,7 @@ cdef class PlaneRows:
             least_out = &least[0]
         with nogil:
             result = assign_planes(level, self.x, &self.block, &planes[0, 0], planes.shape[0],
-                                   cutoff, first_row, &labels[0], least_out)
+                                   NOISE, cutoff, first_row, &labels[0], least_out)
         return result.n_changed, result.hash_change
 
     def distances(self, const double[:, ::1] planes, out):

@@ -21,7 +21,7 @@ from .model import PlaneModel
 from .partition import Partition, Workspace
 from .starts import Starter
 
-_PENALTY_PER_RESIDUAL, _LEAST_PENALTY, _MOST_PENALTY = 0.2, 1e-7, 1 / 32
+_PENALTY_PER_RESIDUAL, _LEAST_PENALTY, _MOST_PENALTY = 0.2, 1e-7, 2.0**-8
 
 
 @dataclass(repr=False, eq=False)
@@ -152,12 +152,17 @@ class PlaneClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
             frame, moments.sum(0), standardize=self.standardize, drop_flat=k > 1
         )
         workspace = Workspace(source, frame, coordinates, solver, other_weights is not weights)
+        keeps_best = self.resolved_keep() == "best"
+        if self._follows_residual and starter.blur.any():
+            workspace.blur = starter.blur * frame.scale
+        self._settle_penalties(Partition(workspace, counts, moments))
+        if not keeps_best:
+            workspace.blur = None
         partition = Partition(workspace, counts, moments)
-        self._settle_penalties(partition)
 
         loop = Loop(workspace, starter.rule)
         iterations = steps(self.max_iter, type(self).__name__, self.verbose)
-        score = (lambda: starter.score(labels)) if self.resolved_keep() == "best" else None
+        score = (lambda: starter.score(labels)) if keeps_best else None
         result = loop.run(partition, self.step, iterations, score)
 
         self.labels_, self.history_, self.n_iter_ = labels, loop.history, len(loop.history)
@@ -167,7 +172,7 @@ class PlaneClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
             self._warn_out_of_iterations(self.max_iter)
         if not self.cluster_sizes_.all():
             n_found = int(np.count_nonzero(self.cluster_sizes_))
-            self._warn_too_few_clusters(n_found, "that many planes hold all the distinct rows")
+            self._warn_too_few_clusters(n_found, "the data has too few distinct rows")
 
     def resolved_keep(self) -> str:
         """What `keep` means with this `init`: "best" or "last"."""
@@ -217,10 +222,14 @@ class PlaneClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
             "Reduce the features first, as by PCA." if is_linear else "Lower n_landmarks.",
         )
 
+    @property
+    def _follows_residual(self) -> bool:
+        return self.kernel is None and (is_auto(self.c) or is_auto(self.v))
+
     def _settle_penalties(self, start: Partition) -> None:
         """The other clusters tilt a plane by about c × (k − 1), which should hide in its noise."""
         automatic = _MOST_PENALTY
-        if self.kernel is None and (is_auto(self.c) or is_auto(self.v)):
+        if self._follows_residual:
             residual = start.relative_residual()
             automatic = _PENALTY_PER_RESIDUAL * residual / max(1, self.n_clusters - 1)
             automatic = min(max(automatic, _LEAST_PENALTY), _MOST_PENALTY)

@@ -53,10 +53,14 @@ class Frame:
 
 @dataclass
 class Coordinates:
-    """[y 1] = [z 1] @ `matrix`, and a length of one in y is `unit` in the user's units."""
+    """[y 1] = [z 1] @ `matrix`, and a length of one in y is `unit` in the user's units.
+
+    `spread` is the typical deviation of the rows in y: one, if they are standardised.
+    """
 
     matrix: np.ndarray
     unit: float
+    spread: float
 
     @classmethod
     def of(
@@ -73,8 +77,8 @@ class Coordinates:
         axes = _varying_axes(covariance, deviation, frame.rounding, size) if drop_flat else None
         rank = d if axes is None else axes.shape[1]
 
+        relative_unit = float(np.hypot.reduce(deviation * size)) / rank**0.5 or 1.0
         if standardize:
-            relative_unit = float(np.hypot.reduce(deviation * size)) / rank**0.5 or 1.0
             unit, to_model = relative_unit / widest, size / relative_unit
             origin = -mean * to_model
         else:
@@ -85,7 +89,7 @@ class Coordinates:
         matrix[:d, :rank] = np.diag(to_model) if axes is None else to_model[:, None] * axes
         matrix[d, :rank] = origin if axes is None else origin @ axes
         matrix[d, rank] = 1
-        return cls(matrix, float(unit))
+        return cls(matrix, float(unit), float(relative_unit / widest / unit))
 
     def for_passes(self, planes: np.ndarray) -> np.ndarray:
         """The planes that have the same values on [z 1] as these have on [y 1]."""

@@ -49,6 +49,7 @@ class HingeProblem:
         quadratic: np.ndarray,
         hinges: list[Hinge],
         screening: bool,
+        guess: np.ndarray | None = None,
     ) -> None:
         self._partition, self._cluster, self._hinges = partition, cluster, hinges
         self._source, self._key = partition.workspace.source, f"hinges {cluster}"
@@ -62,7 +63,8 @@ class HingeProblem:
         is_screened = screening and n_terms > 2 * self._quota
         self._width = self._quota / n_terms if is_screened else math.inf
 
-        self._guess = np.zeros(len(self._whiten))
+        guess = np.zeros(len(quadratic)) if guess is None else guess
+        self._guess = partition.workspace.coordinates.for_passes(guess)
         self._row_numbers = self._beta = np.empty(0)
         self._source.map(self._open)
 

@@ -10,7 +10,7 @@ import numpy as np
 from . import passes
 from .coordinates import unit_normals
 from .partition import Partition, Workspace
-from .proximal import proximal_planes, through
+from .proximal import center, proximal_planes, through
 
 _PATIENCE = 2  # passes without a better score before keep="best" stops
 _LEAST_GAIN = 1e-3
@@ -86,30 +86,48 @@ class Loop:
 
     def _fill_empty_clusters(self, assignment: Assignment) -> Assignment:
         for _ in range(2 * len(assignment.planes)):
-            counts = assignment.partition.counts
+            planes, counts = assignment.planes, assignment.partition.counts
             if counts.all() or not counts.any():
                 break
-            plane = self._plane_through_worst_row(assignment.planes[counts > 0])
-            if plane is None:
+            empty = counts.argmin()
+            if (plane := self._plane_through_worst_row(planes[counts > 0])) is not None:
+                planes = planes.copy()
+                planes[empty] = plane
+            elif (plane := self._plane_across(assignment.partition)) is not None:
+                planes = np.vstack([plane, np.delete(planes, empty, axis=0)])  # The first wins ties.
+            else:
                 break
-            planes = assignment.planes.copy()
-            planes[counts.argmin()] = plane
             assignment = self.assign(planes)
         return assignment
 
     def _plane_through_worst_row(self, planes: np.ndarray) -> np.ndarray | None:
         """A plane along the neighbours of the worst-fitted row; None if every row is on a plane."""
         source, frame = self.workspace.source, self.workspace.frame
-        coordinates = self.workspace.coordinates
-        found = source.map(passes.worst_row, coordinates.for_passes(unit_normals(planes)))
-        distance, row = max(found, key=lambda pair: pair[0])
-        around = row, frame.scale.min(), 2 * planes.shape[1]
-        if distance * coordinates.unit * frame.scale.min() <= _ON_PLANE:
+        if (row := self._farthest_row(planes)) is None:
             return None
+        around = row, frame.scale.min(), 2 * planes.shape[1]
         nearby = np.concatenate(source.map(passes.rows_around, *around))
-        points = frame.augmented(passes.nearest_rows(nearby, *around)) @ coordinates.matrix
+        points = self.workspace.to_model(passes.nearest_rows(nearby, *around))
         normal = proximal_planes((points.T @ points)[None])[:, :-1]
         return through(normal, points[:1, :-1])[0]
+
+    def _plane_across(self, partition: Partition) -> np.ndarray | None:
+        """A plane that cuts off one end of the widest cluster; None if each is a single point."""
+        means, scatters = center(partition.own_gram)
+        for cluster in np.argsort(-scatters.trace(axis1=1, axis2=2))[: np.count_nonzero(partition.counts)]:
+            # Slightly askew, so that it does not also hold the rows that share a value in a column.
+            normal = np.linalg.eigh(scatters[cluster])[1][:, -1:].T
+            normal = normal * np.sign(normal.sum() or 1) + 0.01 * np.sin(1 + np.arange(normal.size))
+            if (row := self._farthest_row(through(normal, means[cluster]), cluster)) is not None:
+                return through(normal, self.workspace.to_model(row[None])[:, :-1])[0]
+        return None
+
+    def _farthest_row(self, planes: np.ndarray, cluster: int | None = None) -> np.ndarray | None:
+        coordinates = self.workspace.coordinates
+        compared = coordinates.for_passes(unit_normals(planes))
+        found = self.workspace.source.map(passes.farthest_row, compared, cluster)
+        distance, row = max(found, key=lambda pair: pair[0])
+        return row if distance > _ON_PLANE * coordinates.spread else None
 
     def _record(self, assignment: Assignment, cccp_steps: int) -> None:
         partition, unit = assignment.partition, self.workspace.coordinates.unit

@@ -11,7 +11,7 @@ from .._ext.plane_sides import Sides
 from ..solvers import TrackedSolver
 from . import passes
 from .coordinates import Coordinates, Frame
-from .proximal import center, proximal_planes
+from .proximal import proximal_planes
 
 _LEAST_RIDGE = 1e-13  # of a column's sum of squares, to outweigh rounding in a Gram matrix
 
@@ -25,6 +25,11 @@ class Workspace:
     coordinates: Coordinates
     solver: TrackedSolver
     has_other_weights: bool
+    blur: np.ndarray | None = None  # a deviation that each column of z gains within a cluster
+
+    def to_model(self, rows: np.ndarray) -> np.ndarray:
+        """Rows of the source as [y 1]."""
+        return self.frame.augmented(rows) @ self.coordinates.matrix
 
 
 class Partition:
@@ -55,7 +60,7 @@ class Partition:
     @cached_property
     def own_gram(self) -> np.ndarray:
         matrix = self.workspace.coordinates.matrix
-        return matrix.T @ self._moments @ matrix
+        return matrix.T @ self._blurred(self._moments) @ matrix
 
     @cached_property
     def other_gram(self) -> np.ndarray:
@@ -63,7 +68,7 @@ class Partition:
         if self.workspace.has_other_weights:
             matrix = self.workspace.coordinates.matrix
             _, moments = self.workspace.source.sum(passes.moments, self.n_clusters, True)
-            grams = matrix.T @ moments @ matrix
+            grams = matrix.T @ self._blurred(moments) @ matrix
         return grams.sum(0) - grams
 
     @cached_property
@@ -72,9 +77,13 @@ class Partition:
         matrix = self.workspace.coordinates.matrix.copy()
         origin = matrix[-1, :-1].copy()
         matrix[-1, :-1] = 0
-        planes = proximal_planes(matrix.T @ self._moments @ matrix)
+        planes = proximal_planes(matrix.T @ self._blurred(self._moments) @ matrix)
         planes[:, -1] -= planes[:, :-1] @ origin
         return planes
+
+    def _blurred(self, moments: np.ndarray) -> np.ndarray:
+        blur = self.workspace.blur
+        return moments if blur is None else moments + moments[:, -1:, -1:] * np.diag([*blur**2, 0])
 
     def ridged(self, grams: np.ndarray, v: float) -> np.ndarray:
         """`grams` + vI, with v raised where it is too small to keep them positive definite."""
@@ -89,11 +98,15 @@ class Partition:
         return np.maximum(totals, 0) / np.maximum(self.weights, 1e-300)
 
     def relative_residual(self) -> float:
-        """The typical cluster's RMS distance to its KPC plane, over the spread of the data."""
-        _, scatter = center(self.own_gram.sum(0, keepdims=True))
-        variance = scatter[0].trace() / (len(scatter[0]) * self.weights.sum())
-        squares = np.sort(self.mean_squares(self.kpc_planes)[self.counts > 0])
-        return float(squares[len(squares) // 2] / variance) ** 0.5 if variance > 0 else 0.0
+        """The typical RMS distance to a KPC plane of its own rows, over that of the other rows."""
+        planes, total = self.kpc_planes, self.weights.sum()
+        squares = (planes @ self.own_gram * planes).sum(2)  # of each cluster, at each plane
+        own = np.maximum(squares.diagonal(), 0)
+        own, other = own * (total - self.weights), (squares.sum(0) - own) * self.weights
+        # A plane through so few rows that it must fit them all is no sign of thinness.
+        is_telling = (self.counts >= planes.shape[1]) & (other > own)
+        ratios = np.sort(np.divide(own, other, out=np.ones(len(own)), where=is_telling))
+        return float(ratios[len(ratios) // 2]) ** 0.5
 
     @property
     def weights(self) -> np.ndarray:
@@ -105,7 +118,7 @@ class Partition:
         workspace = self.workspace
 
         def split(block: Block) -> tuple[np.ndarray, ...]:
-            rows = workspace.frame.augmented(block.rows) @ workspace.coordinates.matrix
+            rows = workspace.to_model(block.rows)
             own = block.state["labels"] == cluster
             other = ~own & (block.state["labels"] >= 0)
             own_weights, other_weights = (

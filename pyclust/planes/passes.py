@@ -64,9 +64,11 @@ def trimming_cutoff(source: Source, planes: np.ndarray, share: float) -> float:
     return float(values[order[kept[:-1].searchsorted(to_keep)]])
 
 
-def worst_row(block: Block, planes: np.ndarray) -> tuple[float, np.ndarray]:
-    """The greatest |value| of a row at its nearest plane, and that row."""
+def farthest_row(block: Block, planes: np.ndarray, cluster: int | None) -> tuple[float, np.ndarray]:
+    """The greatest |value| of a row at its nearest plane, and that row; of one cluster, if given."""
     least = least_values(block, planes)
+    if cluster is not None:
+        least[block.state["labels"] != cluster] = 0
     worst = least.argmax()
     return least[worst], block.rows[worst]
 

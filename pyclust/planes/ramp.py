@@ -9,6 +9,9 @@ from .base import PlaneClusterer, is_auto
 from .hinges import Hinge, HingeProblem
 from .partition import Partition
 
+_LOSS_OVER_PENALTY = 25.0
+_THINNEST = 1e-3  # of the data's spread
+
 
 @dataclass(repr=False, eq=False)
 class RampTWSVC(PlaneClusterer):
@@ -51,9 +54,10 @@ class RampTWSVC(PlaneClusterer):
             Hinge(self.c_own_, -own_start, signed=False, own=True, threshold=own_end),
             Hinge(self.c_, -other_end, signed=False, threshold=other_start),
         ]
+        start = partition.kpc_planes * _steepness(partition)[:, None]
         identity = np.eye(partition.own_gram.shape[-1])
         problems = [
-            HingeProblem(partition, cluster, identity, hinges, self.screening)
+            HingeProblem(partition, cluster, identity, hinges, self.screening, start[cluster])
             for cluster in range(partition.n_clusters)
         ]
 
@@ -64,7 +68,7 @@ class RampTWSVC(PlaneClusterer):
             planes[moving] = [problems[cluster].solve(pulls[cluster]) for cluster in moving]
             return planes
 
-        return partition.cccp(update, self.max_cccp_iter, self.tol)
+        return partition.cccp(update, self.max_cccp_iter, self.tol, start)
 
     def _check_arguments(self) -> None:
         super()._check_arguments()
@@ -72,5 +76,16 @@ class RampTWSVC(PlaneClusterer):
         check_number("s", self.s, above=-1, most=0)
 
     def _settle_penalties(self, start: Partition) -> None:
-        super()._settle_penalties(start)
-        self.c_own_ = 1.0 if is_auto(self.c_own) else check_number("c_own", self.c_own, above=0)
+        """By default the losses outweigh the penalty on a plane as steep as its cluster allows."""
+        rows_per_cluster = start.weights.sum() / start.n_clusters
+        automatic = _LOSS_OVER_PENALTY * float(np.median(_steepness(start))) ** 2 / rows_per_cluster
+        self.c_ = automatic if is_auto(self.c) else float(self.c)
+        self.c_own_ = self.c_ if is_auto(self.c_own) else check_number("c_own", self.c_own, above=0)
+
+
+def _steepness(partition: Partition) -> np.ndarray:
+    """The ‖w‖ at which most of a cluster's rows are just short of their ramp."""
+    planes = partition.kpc_planes
+    squares = np.vecdot(np.matvec(partition.own_gram, planes), planes) / (partition.weights + 1e-300)
+    thinnest = _THINNEST * partition.workspace.coordinates.spread
+    return 0.4 / np.sqrt(np.maximum(squares, thinnest**2))

@@ -18,7 +18,7 @@ from ..model import PlaneModel
 from .graph import CutScore
 from .mixture import MixtureScore
 from .nng import nng_labels
-from .sample import Standardized
+from .sample import Standardized, discrete_blur
 from .search import PlaneSearch
 
 _NAMES = ("auto", "nng", "k-means", "planes", "random")
@@ -26,7 +26,7 @@ _SEARCHED_ROWS, _SCORED_ROWS = 8192, 2000
 _ROWS_PER_CLUSTER = 50  # the least that a sample gives to each of very many clusters
 _MOST_SEARCHED_FEATURES = 50
 # The planes win if they beat k-means by this log-likelihood, and rows are this close to just one.
-_LEAST_GAIN, _MOST_RATIO = 0.15, 0.12
+_LEAST_GAIN, _MOST_RATIO = 0.15, 0.22
 
 Labeller = Callable[[np.ndarray], np.ndarray]
 
@@ -68,8 +68,14 @@ class Starter:
 
     def score(self, labels: np.ndarray) -> float:
         """How good a labelling of all rows is, judged on a sample; more is better."""
+        if self.rule.max_distance is not None and not self.rule.trim:
+            return float(np.average(labels >= 0, weights=self.weights))
         scorer = self._cut if self.has_kernel else self._mixture
         return scorer(labels[self._scored])
+
+    @cached_property
+    def blur(self) -> np.ndarray:
+        return discrete_blur(self.rows[self._scored], self.k)
 
     @property
     def _leaves_rows_out(self) -> bool:
@@ -94,7 +100,7 @@ class Starter:
 
     @cached_property
     def _mixture(self) -> MixtureScore:
-        return MixtureScore(*self._take(self._scored), self.k)
+        return MixtureScore(*self._take(self._scored), self.k, self.blur)
 
     @cached_property
     def _cut(self) -> CutScore:
@@ -114,10 +120,11 @@ class Starter:
         )
         limit = None if self.has_kernel else self.rule.max_distance
         width = None if limit is None else limit / standard.coordinates.unit
-        search = PlaneSearch(standard.rows, weights, self.k, self.training.rng, width)
+        rng, has_clutter = self.training.rng, self._leaves_rows_out
+        search = PlaneSearch(standard.rows, weights, self.k, rng, has_clutter, width)
         planes = search.run()
         compared = standard.coordinates.for_passes(planes)
-        cutoff = search.width if self._leaves_rows_out else math.inf
+        cutoff = search.width if has_clutter else math.inf
         model = PlaneModel(None, standard.frame, compared, compared, cutoff)
         return (
             lambda rows: model.labels(np.ascontiguousarray(rows[:, columns]), n_jobs=1),
@@ -128,15 +135,15 @@ class Starter:
         if self._leaves_rows_out:
             return self._planes(slice(None))[0], "planes"
         kmeans, rows = self._kmeans(), self.rows[self._scored]
-        n, d = rows.shape
+        n, d = len(rows), np.count_nonzero((rows != rows[0]).any(0))
         if d > _MOST_SEARCHED_FEATURES or n <= self.k * d:
             return kmeans, "k-means"
-        is_continuous = self._mixture.steps == 0
+        is_continuous = self.blur == 0
         if is_continuous.sum() > 1:
             planes, crispness = self._planes(slice(None) if is_continuous.all() else is_continuous)
             gain = self._mixture(planes(rows)) - self._mixture(kmeans(rows))
-
-            if gain > _LEAST_GAIN and crispness() < _MOST_RATIO:
+            by_chance = 1.2 * self.k * d * math.log(n) / n  # A search fits planes to noise too.
+            if gain > _LEAST_GAIN + by_chance and crispness() < _MOST_RATIO:
                 return planes, "planes"
         return kmeans, "k-means"
 

@@ -6,21 +6,21 @@ import numpy as np
 
 from ..._ext.plane_fit import PlaneRows
 from ..proximal import center
-from .sample import Standardized, discrete_steps
+from .sample import Standardized
 
 _LEAST_VARIANCE = 1e-4
 
 
 class MixtureScore:
-    """Mean log-likelihood on a sample. Rows labelled −1 count as one more cluster."""
+    """Mean log-likelihood on a sample. Rows labelled −1 count as one more cluster.
 
-    def __init__(self, rows: np.ndarray, weights: np.ndarray, k: int) -> None:
+    No cluster counts as thinner in a column than that column's `blur`.
+    """
+
+    def __init__(self, rows: np.ndarray, weights: np.ndarray, k: int, blur: np.ndarray) -> None:
         standard = Standardized.of(rows, weights, drop_flat=False)
         d = rows.shape[1]
-        self.steps = discrete_steps(rows, k)
-        # Blurring a discrete column by half its step leaves nothing to gain from its flatness.
-        blur = self.steps / (2 * standard.coordinates.unit)
-        self._floor = np.diag(_LEAST_VARIANCE + blur**2)
+        self._floor = np.diag(_LEAST_VARIANCE + (blur / standard.coordinates.unit) ** 2)
         self._columns = np.ascontiguousarray(standard.rows.T)
         self._view = PlaneRows(np.ascontiguousarray(standard.rows[:, :d]), np.zeros(d), np.ones(d))
         self._shares, self._k = weights / weights.sum(), k

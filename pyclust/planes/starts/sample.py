@@ -31,11 +31,12 @@ class Standardized:
         return cls(z @ coordinates.matrix, frame, coordinates)
 
 
-def discrete_steps(rows: np.ndarray, k: int) -> np.ndarray:
-    """The mean step between each discrete column's values, and 0 for the other columns.
+def discrete_blur(rows: np.ndarray, k: int) -> np.ndarray:
+    """Half the mean step between each discrete column's values, and 0 for the other columns.
 
     A column is discrete if it has few values, and k of them cover half the rows. Its values are
-    then k exact planes, which say nothing about the shape of the data.
+    then k exact planes, which say nothing about the data's shape. Taking each value to be
+    uncertain by this much leaves nothing to gain from them.
     """
     ordered = np.sort(rows.T, axis=1)
     is_step = ordered[:, 1:] != ordered[:, :-1]
@@ -45,4 +46,4 @@ def discrete_steps(rows: np.ndarray, k: int) -> np.ndarray:
         runs = np.diff(is_step[column].nonzero()[0], prepend=-1, append=len(rows) - 1)
         if 2 * np.sort(runs)[-k:].sum() >= len(rows):
             steps[column] = (float(ordered[column, -1]) - ordered[column, 0]) / n_steps[column]
-    return steps
+    return steps / 2

@@ -18,26 +18,32 @@ from ..proximal import proximal_planes
 # Widths are in units of the data's spread.
 _FIRST_WIDTH, _LEAST_WIDTH, _MOST_WIDTH = 0.15, 1e-4, 0.3
 _WIDTH_IN_DEVIATIONS = 4.0
+_WIDEST_SLAB = 3.5
 _LEAST_GAIN = 0.01  # of the loss; a swap that gains less counts as failed
-
 
 class Effort(NamedTuple):
     n_candidates: int
+    n_local: int  # of those, how many start along a neighbourhood and not in a random direction
+    local_slab: float
+    least_random_slab: float
     n_rows: int
     n_steps: int
     n_refits: int
     n_failures: int
 
     @classmethod
-    def at(cls, d: int, k: int) -> "Effort":
-        """A plane is harder to find in more dimensions, and among more planes."""
-        return cls(
-            n_candidates=32 if d <= 4 else 64,
-            n_rows=int(np.clip(16 * k * (d + 1), 512, 4096)),
-            n_steps=min(4 + 2 * d, 30),
-            n_refits=min(1 + d // 2, 8),
-            n_failures=2 if d <= 4 else 3,
-        )
+    def at(cls, d: int, k: int, has_clutter: bool) -> "Effort":
+        """In many dimensions a neighbourhood holds rows of every plane, and says little.
+
+        There a slab as wide as the data does better: it turns towards the direction in which the
+        rows crowd most about their middle.
+        """
+        n_rows, n_steps = min(max(16 * k * (d + 1), 512), 4096), min(4 + 2 * d, 30)
+        if d <= 4 and has_clutter:
+            return cls(64, 32, 0.1, 0.1, max(n_rows, 2048), 8, n_refits=1, n_failures=6)
+        if d <= 4:
+            return cls(32, 16, 0.2, 0.4, n_rows, n_steps, n_refits=2, n_failures=2)
+        return cls(64 if k * d < 40 else 128, 16, 0.5, 1.4, n_rows, n_steps, 3, n_failures=3)
 
 
 @dataclass
@@ -48,12 +54,13 @@ class PlaneSearch:
     weights: np.ndarray
     k: int
     rng: np.random.Generator
-    fixed_width: float | None = None
+    has_clutter: bool
+    fixed_width: float | None
 
     def __post_init__(self) -> None:
         n, d = len(self.rows), self.rows.shape[1] - 1
         self.width = _FIRST_WIDTH if self.fixed_width is None else self.fixed_width
-        self._effort = Effort.at(d, self.k)
+        self._effort = Effort.at(d, self.k, self.has_clutter)
         self._shares = self.weights / self.weights.sum()
         self._view = PlaneRows(np.ascontiguousarray(self.rows[:, :d]), np.zeros(d), np.ones(d))
         self._columns = np.ascontiguousarray(self.rows.T)
@@ -99,7 +106,11 @@ class PlaneSearch:
         return self._view.assign(planes, self._labels, self.width, least=self._least)[0]
 
     def _row_losses(self, distances: np.ndarray) -> np.ndarray:
-        return np.square(np.minimum(distances, self.width))
+        losses = np.square(np.minimum(distances, self.width) / self.width)
+        # Within a width that the user gave, all rows are about equally good.
+        for _ in range(0 if self.fixed_width is None else 3):
+            losses *= losses
+        return losses
 
     def _loss(self) -> float:
         return float(self._shares @ self._row_losses(self._least))
@@ -109,8 +120,8 @@ class PlaneSearch:
         inside = self._shares * (self._least <= self.width)
         if self.fixed_width is not None or not inside.any():
             return False
-        deviation = (inside @ self._row_losses(self._least) / inside.sum()) ** 0.5
         before = self.width
+        deviation = before * (inside @ self._row_losses(self._least) / inside.sum()) ** 0.5
         self.width = min(max(_WIDTH_IN_DEVIATIONS * deviation, _LEAST_WIDTH), _MOST_WIDTH)
         return self.width < 0.7 * before
 
@@ -125,34 +136,37 @@ class PlaneSearch:
 
     def _with_one_more(self, planes: np.ndarray) -> np.ndarray:
         """Adds the candidate that takes most off the loss of the rows as last assigned."""
-        effort, rng, d = self._effort, self.rng, self.rows.shape[1] - 1
-        need = (self._shares * (self._row_losses(self._least) + 1e-30)).cumsum()
-        n_rows = min(effort.n_rows, 2 * len(need))
-        drawn = need[:-1].searchsorted((np.arange(n_rows) + rng.random()) * (need[-1] / n_rows))
-        white = self._white[drawn]
+        losses = self._row_losses(self._least) + 1e-30
+        need = (self._shares * losses).cumsum()
+        n_rows = min(self._effort.n_rows, 2 * len(need))
+        marks = (np.arange(n_rows) + self.rng.random()) * (need[-1] / n_rows)
+        drawn = need[:-1].searchsorted(marks)
+        candidates = self._candidates(self._white[drawn])
+        offered = self._row_losses(np.abs(candidates @ self._columns[:, drawn]))
+        best = np.minimum(offered / losses[drawn], 1).sum(1).argmin()
+        return np.concatenate([planes, candidates[best : best + 1]])
 
-        # Half the candidates start from a neighbourhood, and half in a random direction.
+    def _candidates(self, white: np.ndarray) -> np.ndarray:
+        """Planes polished on these whitened rows, in slabs that narrow down to the width."""
+        effort, rng, d = self._effort, self.rng, white.shape[1] - 1
         n = effort.n_candidates
-        is_local = np.arange(n) % 2 == 0
-        anchors = white[rng.integers(n_rows, size=n)].T.copy()
-        candidates = rng.standard_normal((d + 1, n), np.float32)
-        candidates /= np.sqrt(np.square(candidates[:d]).sum(0))
-        neighbors = np.where(is_local, (2 * d + 2) * 4 ** rng.random(n), 0).astype(np.float32)
-        last = min(self.width, _FIRST_WIDTH)
-        first = np.maximum(
-            last, np.where(is_local, 0.6 if d > 4 else 0.2, 1.0) * rng.uniform(0.4, 1, n)
+        is_local, (size, slab) = np.arange(n) < effort.n_local, rng.random((2, n))
+        anchors = white[rng.integers(len(white), size=n)].T.copy()
+        planes = rng.standard_normal((d + 1, n), np.float32)
+        planes /= np.sqrt(np.square(planes[:d]).sum(0))
+        neighbors = is_local * (2 * d + 2) * 4**size
+        first = np.where(
+            is_local,
+            effort.local_slab * 0.5**slab,
+            effort.least_random_slab * (_WIDEST_SLAB / effort.least_random_slab) ** slab,
         )
+        last = np.minimum(min(self.width, _FIRST_WIDTH), first)
         progress = np.minimum(np.arange(effort.n_steps) / (effort.n_steps - 2), 1)
-        widths = first * (last / first) ** progress[:, None]
-        polish(white, candidates, anchors, neighbors, widths.astype(np.float32))
-
-        found = (self._whiten @ candidates).T
-        found[~found[:, :d].any(1), 0] = 1
-        found = unit_normals(found)
-        least = self._least[drawn]
-        kept = self._row_losses(np.minimum(np.abs(found @ self._columns[:, drawn]), least))
-        best = (kept @ (1 / (self._row_losses(least) + 1e-30))).argmin()
-        return np.concatenate([planes, found[best : best + 1]])
+        slabs = first * (last / first) ** progress[:, None]
+        polish(white, planes, anchors, neighbors.astype(np.float32), slabs.astype(np.float32))
+        found = (self._whiten @ planes).T
+        found[~found[:, :d].any(1), 0] = 1  # A slab that lost all its rows has no direction.
+        return unit_normals(found)
 
     def _without_least_useful(self, planes: np.ndarray) -> np.ndarray:
         nearest, second = map(self._row_losses, _two_least(np.abs(planes @ self._columns)))
