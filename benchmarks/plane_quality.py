@@ -36,7 +36,9 @@ def against_true_planes(methods, outliers):
     for d, k, noise in itertools.product((2, 3, 5, 10), (2, 4, 6), (0.01, 0.03)):
         scores = []
         for seed in SEEDS:
-            X, y, planes = make_planes(150 * k, d, k, noise=noise, outliers=outliers, random_state=seed)
+            X, y, planes = make_planes(
+                150 * k, d, k, noise=noise, outliers=outliers, random_state=seed
+            )
             found = [labels_of(method, X, k, seed) for method in methods]
             ideal = np.abs(X @ planes[:, :-1].T + planes[:, -1]).argmin(1)
             scores.append([adjusted_rand_score(y[y >= 0], z[y >= 0]) for z in (*found, ideal)])

@@ -19,7 +19,7 @@ struct SignSet {
 
 // A set of rows that each cost weight × max(0, margin - direction × value).
 struct HingeSet {
-  const uint64_t* members;
+  const uint64_t *members, *excluded;  // The second may be null.
   uint64_t *inside, *near, *drawn;
   double direction, margin, cost;
   double* sum;  // Σ weight × [z 1] over the rows inside the margin
@@ -230,7 +230,7 @@ Screening screen_hinges(const T* x, const PlaneBlock* block, const double* weigh
         near |= uint64_t(less_bits(gap, near_gap)) << v * kSingle;
         drawn |= uint64_t(less_bits(gap * chance[v], near_gap)) << v * kSingle;
       }
-      const uint64_t members = set.members[word];
+      const uint64_t members = set.members[word] & ~(set.excluded ? set.excluded[word] : 0);
       inside &= members & sure, near &= members, drawn &= members;
       for_each_bit(members & ~sure, [&](int bit) {
         const double value = exact_value(rows, plane, first + bit);

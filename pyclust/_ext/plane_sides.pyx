@@ -19,6 +19,7 @@ cdef extern from "plane_sides.hpp" namespace "pyclust" nogil:
 
     cdef struct HingeSet:
         const uint64_t* members
+        const uint64_t* excluded
         uint64_t* inside
         uint64_t* near
         uint64_t* drawn
@@ -103,8 +104,8 @@ cdef class Hinges:
     """The hinge losses of one plane over a block.
 
     Each term (sides, margin, cost, signed) charges the rows of that plane's set in `sides`
-    cost × max(0, margin − direction × value). If `signed`, a row's direction is its side; if
-    not, it is charged for both directions.
+    cost × max(0, margin − direction × value). If `signed`, a row's direction is its side. If not,
+    it is that too, but a row on neither side is charged for both directions.
     """
 
     cdef Sides sides
@@ -120,6 +121,7 @@ cdef class Hinges:
         cdef Sides sides = terms[0][0]
         cdef Py_ssize_t s, n_words = sides.n_words, p = sides.rows.block.d + 1
         cdef const uint64_t* members
+        cdef const uint64_t* excluded
         cdef uint64_t* bits
         cdef SignSet signs
         self.sides, self.terms, self.first_row = sides, terms, first_row
@@ -128,11 +130,15 @@ cdef class Hinges:
         for s in range(2 * len(terms)):
             sides, margin, cost, is_signed = terms[s // 2]
             signs, bits = sides.sets.at(cluster), &self.bits[3 * s * n_words]
-            members = signs.members
             if is_signed:
                 members = signs.below if s % 2 else signs.above
-            self.sets.push_back(HingeSet(members, bits, bits + n_words, bits + 2 * n_words,
-                                         -1 if s % 2 else 1, margin, cost, &self.sums[s * p]))
+                excluded = NULL
+            else:
+                members = signs.members
+                excluded = signs.above if s % 2 else signs.below
+            self.sets.push_back(HingeSet(members, excluded, bits, bits + n_words,
+                                         bits + 2 * n_words, -1 if s % 2 else 1, margin, cost,
+                                         &self.sums[s * p]))
 
     def screen(self, const double[::1] plane, double width):
         """Draw the rows near the margin of `plane`; return their count and that of violators."""

@@ -1,7 +1,7 @@
 """Clustering by planes: each cluster is the rows nearest to one plane."""
 
 from .base import PlaneClusterer
-from .hinges import Hinge
+from .hinges import Hinge, minimize_hinges
 from .ilstwsvc import ILSTWSVC
 from .kpc import KPC
 from .kppc import KPPC
@@ -20,4 +20,5 @@ __all__ = [
     "Partition",
     "PlaneClusterer",
     "RampTWSVC",
+    "minimize_hinges",
 ]

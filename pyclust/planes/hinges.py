@@ -1,7 +1,7 @@
 """The quadratic programs of TWSVC and RampTWSVC, and the screening that keeps them small.
 
-Each is  minimise ½uᵀMu − pull·u + Σⱼ costⱼ max(0, marginⱼ − directionⱼ xⱼ·u).  With M = LLᵀ and
-F = XL⁻ᵀ, its dual is  minimise ½‖Fᵀβ + L⁻¹pull‖² − Σⱼ directionⱼ marginⱼ βⱼ  on a box.
+Each is  minimise ½uᵀMu + Σⱼ costⱼ max(0, marginⱼ − directionⱼ xⱼ·u).  With M = LLᵀ and
+F = XL⁻ᵀ, its dual is  minimise ½‖Fᵀβ‖² − Σⱼ directionⱼ marginⱼ βⱼ  on a box.
 
 A row clearly inside or outside its margin has its βⱼ at a bound, so all such rows enter as one
 sum, and the back end sees only those near the margin of the last plane. A thin draw of farther
@@ -10,6 +10,7 @@ row crosses the margin from afar, which a pass over the blocks checks.
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -27,9 +28,9 @@ _ROUNDS_BEFORE_WIDENING = 6
 class Hinge(NamedTuple):
     """A loss on the rows of other clusters, or on the cluster's `own`.
 
-    If `signed`, it is cost × max(0, margin − s·f), where s is the row's sign at the last call of
-    `Partition.signed_sums` with this `own` and `threshold`. If not, it is the sum of that for
-    s = 1 and s = −1.
+    It is cost × max(0, margin − s·f), where s is the sign that f had at the last CCCP step, or 0
+    if f was within `threshold` of zero. A row of sign 0 costs nothing if `signed`, and
+    else the sum of that for s = 1 and s = −1.
     """
 
     cost: float
@@ -39,8 +40,38 @@ class Hinge(NamedTuple):
     threshold: float = 0.0
 
 
-class HingeProblem:
-    """One cluster's problem, to be solved again as the signs or the pull change."""
+def minimize_hinges(
+    partition: Partition,
+    quadratics: np.ndarray,
+    hinges: list[Hinge],
+    screening: bool,
+    guesses: np.ndarray | None = None,
+) -> Callable[[np.ndarray, list[int]], np.ndarray]:
+    """The CCCP update that fixes the signs at the current planes, and solves each cluster's QP.
+
+    `quadratics` holds each cluster's M. Planes known to be near the answers may be given as
+    `guesses`; they only save time.
+    """
+    guesses = np.zeros(quadratics.shape[:2]) if guesses is None else guesses
+    problems = [
+        _Problem(partition, cluster, quadratics[cluster], hinges, screening, guesses[cluster])
+        for cluster in range(partition.n_clusters)
+    ]
+    sign_rules = dict.fromkeys((hinge.own, hinge.threshold) for hinge in hinges)
+
+    def update(planes: np.ndarray, moving: list[int]) -> np.ndarray:
+        for own, threshold in sign_rules:
+            partition.signed_sums(planes, moving, own=own, threshold=threshold)
+        planes = planes.copy()
+        for cluster in moving:
+            planes[cluster] = problems[cluster].solve()
+        return planes
+
+    return update
+
+
+class _Problem:
+    """One cluster's problem, to be solved again as the signs change."""
 
     def __init__(
         self,
@@ -49,7 +80,7 @@ class HingeProblem:
         quadratic: np.ndarray,
         hinges: list[Hinge],
         screening: bool,
-        guess: np.ndarray | None = None,
+        guess: np.ndarray,
     ) -> None:
         self._partition, self._cluster, self._hinges = partition, cluster, hinges
         self._source, self._key = partition.workspace.source, f"hinges {cluster}"
@@ -58,23 +89,21 @@ class HingeProblem:
 
         n_own = int(partition.counts[cluster])
         n_rows = {True: n_own, False: int(partition.counts.sum()) - n_own}
-        n_terms = sum(n_rows[hinge.own] * (1 if hinge.signed else 2) for hinge in hinges)
+        n_terms = sum(n_rows[hinge.own] for hinge in hinges)
         self._quota = max(_FEWEST_ROWS, _ROWS_PER_UNKNOWN * len(quadratic))
         is_screened = screening and n_terms > 2 * self._quota
         self._width = self._quota / n_terms if is_screened else math.inf
 
-        guess = np.zeros(len(quadratic)) if guess is None else guess
         self._guess = partition.workspace.coordinates.for_passes(guess)
         self._row_numbers = self._beta = np.empty(0)
         self._source.map(self._open)
 
-    def solve(self, pull: np.ndarray | None = None) -> np.ndarray:
+    def solve(self) -> np.ndarray:
         """The optimal plane."""
-        whitened_pull = 0.0 if pull is None else pull.dot(self._from_whitened)
         quota = self._quota
         n_drawn, _ = self._screen()
         for n_rounds in range(1, 1000):
-            whitened = self._solve_drawn(whitened_pull)
+            whitened = self._solve_drawn()
             self._guess = self._whiten.dot(whitened)
             if self._width == math.inf:
                 break
@@ -98,11 +127,11 @@ class HingeProblem:
             lambda block: block.state[self._key].screen(self._guess, self._width)
         )
 
-    def _solve_drawn(self, whitened_pull: np.ndarray | float) -> np.ndarray:
+    def _solve_drawn(self) -> np.ndarray:
         rows, terms, fixed = self._source.reduce(
             _join, lambda block: block.state[self._key].gather()
         )
-        fixed = fixed.dot(self._whiten) + whitened_pull
+        fixed = fixed.dot(self._whiten)
         if not len(rows):
             return fixed
         row_numbers, targets, lower, upper, start = terms

@@ -6,9 +6,12 @@ from typing import Any
 import numpy as np
 
 from .._core.validation import check_number
-from .base import PlaneClusterer
+from .base import PlaneClusterer, is_auto
 from .partition import Partition
 from .proximal import center, through
+
+# Kernel features hardly vary along the normals that matter, so a usual c would drown those.
+_PENALTY_WITH_KERNEL = 1e-8
 
 
 @dataclass(repr=False, eq=False)
@@ -36,3 +39,8 @@ class KPPC(PlaneClusterer):
         balance = own[:, -1:, -1:] / np.maximum(other[:, -1:, -1:], 1e-300)
         means, scatters = center(own - c * balance * other)
         return through(np.linalg.eigh(scatters)[1][:, :, 0], means)
+
+    def _settle_penalties(self, start: Partition) -> None:
+        super()._settle_penalties(start)
+        if self.kernel is not None and is_auto(self.c):
+            self.c_ = _PENALTY_WITH_KERNEL

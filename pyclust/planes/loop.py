@@ -94,7 +94,9 @@ class Loop:
                 planes = planes.copy()
                 planes[empty] = plane
             elif (plane := self._plane_across(assignment.partition)) is not None:
-                planes = np.vstack([plane, np.delete(planes, empty, axis=0)])  # The first wins ties.
+                planes = np.vstack(
+                    [plane, np.delete(planes, empty, axis=0)]
+                )  # The first wins ties.
             else:
                 break
             assignment = self.assign(planes)
@@ -114,7 +116,9 @@ class Loop:
     def _plane_across(self, partition: Partition) -> np.ndarray | None:
         """A plane that cuts off one end of the widest cluster; None if each is a single point."""
         means, scatters = center(partition.own_gram)
-        for cluster in np.argsort(-scatters.trace(axis1=1, axis2=2))[: np.count_nonzero(partition.counts)]:
+        for cluster in np.argsort(-scatters.trace(axis1=1, axis2=2))[
+            : np.count_nonzero(partition.counts)
+        ]:
             # Slightly askew, so that it does not also hold the rows that share a value in a column.
             normal = np.linalg.eigh(scatters[cluster])[1][:, -1:].T
             normal = normal * np.sign(normal.sum() or 1) + 0.01 * np.sin(1 + np.arange(normal.size))

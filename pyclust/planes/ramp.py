@@ -6,11 +6,13 @@ import numpy as np
 
 from .._core.validation import check_number
 from .base import PlaneClusterer, is_auto
-from .hinges import Hinge, HingeProblem
+from .hinges import Hinge, minimize_hinges
 from .partition import Partition
 
-_LOSS_OVER_PENALTY = 25.0
-_THINNEST = 1e-3  # of the data's spread
+_LOSS_OVER_PENALTY = 10.0
+_OWN_OVER_OTHERS = 16.0  # With less, other clusters push a plane to one side of its own rows.
+# Of the data's spread. Among kernel features, any cluster lies on some plane.
+_THINNEST, _THINNEST_WITH_KERNEL = 1e-3, 0.5
 
 
 @dataclass(repr=False, eq=False)
@@ -48,26 +50,21 @@ class RampTWSVC(PlaneClusterer):
     v: float | str = field(default=1.0, init=False)  # Not an argument of this method.
 
     def step(self, partition: Partition) -> np.ndarray:
-        own_start, own_end = 1 - self.delta, 2 - self.delta - self.s
-        other_start, other_end = -self.s, 1 + self.delta
+        # Both ramps are, up to a constant, max(0, |f| − kink) − max(0, |f| − threshold). With the
+        # second replaced by its tangent, that is a hinge on either side of [−kink, kink]; for a
+        # row beyond the threshold, the nearer hinge faces the other way.
+        ramps = [
+            (self.c_own_, 1 - self.delta, True, 2 - self.delta - self.s),
+            (self.c_, 1 + self.delta, False, -self.s),
+        ]
         hinges = [
-            Hinge(self.c_own_, -own_start, signed=False, own=True, threshold=own_end),
-            Hinge(self.c_, -other_end, signed=False, threshold=other_start),
+            Hinge(cost, kink if signed else -kink, signed, own, threshold)
+            for cost, kink, own, threshold in ramps
+            for signed in (True, False)
         ]
-        start = partition.kpc_planes * _steepness(partition)[:, None]
-        identity = np.eye(partition.own_gram.shape[-1])
-        problems = [
-            HingeProblem(partition, cluster, identity, hinges, self.screening, start[cluster])
-            for cluster in range(partition.n_clusters)
-        ]
-
-        def update(planes: np.ndarray, moving: list[int]) -> np.ndarray:
-            pulls = self.c_own_ * partition.signed_sums(planes, moving, own=True, threshold=own_end)
-            pulls += self.c_ * partition.signed_sums(planes, moving, threshold=other_start)
-            planes = planes.copy()
-            planes[moving] = [problems[cluster].solve(pulls[cluster]) for cluster in moving]
-            return planes
-
+        start = partition.kpc_planes * self._steepness(partition)[:, None]
+        identities = np.broadcast_to(np.eye(start.shape[1]), partition.own_gram.shape)
+        update = minimize_hinges(partition, identities, hinges, self.screening, start)
         return partition.cccp(update, self.max_cccp_iter, self.tol, start)
 
     def _check_arguments(self) -> None:
@@ -77,15 +74,18 @@ class RampTWSVC(PlaneClusterer):
 
     def _settle_penalties(self, start: Partition) -> None:
         """By default the losses outweigh the penalty on a plane as steep as its cluster allows."""
-        rows_per_cluster = start.weights.sum() / start.n_clusters
-        automatic = _LOSS_OVER_PENALTY * float(np.median(_steepness(start))) ** 2 / rows_per_cluster
+        steepness = float(np.median(self._steepness(start)))
+        # The share of other rows that the ramps reach falls as the planes get steeper.
+        reached = start.weights.mean() / (steepness * start.workspace.coordinates.spread)
+        automatic = _LOSS_OVER_PENALTY * steepness**2 / reached
         self.c_ = automatic if is_auto(self.c) else float(self.c)
-        self.c_own_ = self.c_ if is_auto(self.c_own) else check_number("c_own", self.c_own, above=0)
+        c_own = _OWN_OVER_OTHERS * self.c_ if is_auto(self.c_own) else self.c_own
+        self.c_own_ = check_number("c_own", c_own, above=0)
 
-
-def _steepness(partition: Partition) -> np.ndarray:
-    """The ‖w‖ at which most of a cluster's rows are just short of their ramp."""
-    planes = partition.kpc_planes
-    squares = np.vecdot(np.matvec(partition.own_gram, planes), planes) / (partition.weights + 1e-300)
-    thinnest = _THINNEST * partition.workspace.coordinates.spread
-    return 0.4 / np.sqrt(np.maximum(squares, thinnest**2))
+    def _steepness(self, partition: Partition) -> np.ndarray:
+        """The ‖w‖ at which most of a cluster's rows are just short of their ramp."""
+        planes, sizes = partition.kpc_planes, np.maximum(partition.weights, 1e-300)
+        squares = np.vecdot(np.matvec(partition.own_gram, planes), planes) / sizes
+        thinnest = _THINNEST if self.kernel is None else _THINNEST_WITH_KERNEL
+        least = thinnest * partition.workspace.coordinates.spread
+        return 0.4 / np.sqrt(np.maximum(squares, least**2))

@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 import numpy as np
 
 from .base import PlaneClusterer
-from .hinges import Hinge, HingeProblem
+from .hinges import Hinge, minimize_hinges
 from .partition import Partition
 
 
@@ -41,15 +41,6 @@ class TWSVC(PlaneClusterer):
     screening: bool = True
 
     def step(self, partition: Partition) -> np.ndarray:
-        problems = [
-            HingeProblem(partition, cluster, quadratic, [Hinge(self.c_, margin=1)], self.screening)
-            for cluster, quadratic in enumerate(partition.ridged(partition.own_gram, self.v_))
-        ]
-
-        def update(planes: np.ndarray, moving: list[int]) -> np.ndarray:
-            partition.signed_sums(planes, moving)
-            planes = planes.copy()
-            planes[moving] = [problems[cluster].solve() for cluster in moving]
-            return planes
-
+        quadratics = partition.ridged(partition.own_gram, self.v_)
+        update = minimize_hinges(partition, quadratics, [Hinge(self.c_, margin=1)], self.screening)
         return partition.cccp(update, self.max_cccp_iter, self.tol)

@@ -21,6 +21,7 @@ _WIDTH_IN_DEVIATIONS = 4.0
 _WIDEST_SLAB = 3.5
 _LEAST_GAIN = 0.01  # of the loss; a swap that gains less counts as failed
 
+
 class Effort(NamedTuple):
     n_candidates: int
     n_local: int  # of those, how many start along a neighbourhood and not in a random direction
