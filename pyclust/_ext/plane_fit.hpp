@@ -1,7 +1,7 @@
 // The passes of the outer loop: each row's nearest plane, and each cluster's moments.
 #pragma once
 
-#include "plane_rows.hpp"
+#include "plane_moments.hpp"
 
 namespace pyclust {
 
@@ -13,46 +13,118 @@ struct Relabelling {
 namespace PYCLUST_LEVEL {
 
 constexpr int kPanelRows = kTileVectors * kWide;
+constexpr double kNoise = 1e-12;  // Planes are on a scale near one; smaller values tie.
 
-// Gives each row the first plane of least |value|, or -1 if that exceeds `cutoff`.
-// Values below `noise` tie. `least`, unless null, receives each row's least |value|.
 template <class T>
-Relabelling assign_planes(const T* x, const PlaneBlock* block, const double* planes, Index k,
-                          double noise, double cutoff, Index first_row, int32_t* labels, double* least) {
+void pack_single(const T* x, const PlaneBlock* block) {
   const PlaneRows<T> rows(x, block);
   const Index d = rows.d;
-  Buffer<double> panel(d * kPanelRows);
-  Relabelling result = {};
-  for (Index first = 0; first < rows.n; first += kPanelRows) {
-    rows.pack(first, kPanelRows, panel.data());
-    Vec<double> best[kTileVectors], nearest[kTileVectors] = {};
-    for (auto& value : best) value = splat(kInfinity<double>);
-    for_each_group<4>(k, [&](Index plane, auto count) {
-      const auto values = evaluate<count>(planes + plane * (d + 1), d, panel.data(), kPanelRows);
+  Buffer<float> reach(d * kSingle);
+  for (Index first = 0; first < rows.n; first += kWord) {
+    float* panel = rows.panels + first * d;
+    rows.pack(first, kWord, panel);
+    for (Index j = 0; j < d; ++j) {
+      auto most = load(reach + j * kSingle);
+      for (int i = 0; i < kWord; i += kSingle) most = max(most, abs(load(panel + j * kWord + i)));
+      store(reach + j * kSingle, most);
+    }
+  }
+  for (Index j = 0; j < d * kSingle; ++j)
+    rows.reach[j / kSingle] = max<double>(rows.reach[j / kSingle], reach[j]);
+}
+
+// For the first rows of a panel, the two least |values| and the first plane that has the least.
+template <class T>
+struct Nearest {
+  Vec<T> least[kTileVectors], second[kTileVectors], plane[kTileVectors] = {};
+
+  PYCLUST_INLINE Nearest(const T* planes, Index k, Index d, const T* panel, Index width) {
+    for (int v = 0; v < kTileVectors; ++v) least[v] = second[v] = splat(kInfinity<T>);
+    for_each_group<3>(k, [&](Index first, auto count) {
+      const auto values = evaluate<count>(planes + first * (d + 1), d, panel, width);
       PYCLUST_UNROLL
       for (int i = 0; i < count; ++i) {
         PYCLUST_UNROLL
         for (int v = 0; v < kTileVectors; ++v) {
-          const auto size = max(abs(values.at[i][v]), splat(noise));
-          nearest[v] = size < best[v] ? splat(double(plane + i)) : nearest[v];
-          best[v] = min(size, best[v]);
+          const auto size = abs(values.at[i][v]);
+          const auto wins = size + T(kNoise) < least[v];
+          plane[v] = wins ? splat(T(first + i)) : plane[v];
+          second[v] = min(second[v], max(size, least[v]));
+          least[v] = min(size, least[v]);
         }
       }
     });
-
-    const Index count = min<Index>(kPanelRows, rows.n - first);
-    int32_t found[kPanelRows];
-    for (int v = 0; v < kTileVectors; ++v) {
-      store(found + v * kWide, best[v] > cutoff ? splat(-1.0) : nearest[v]);
-      if (least) store_first(least + first + v * kWide, best[v], count - v * kWide);
-    }
-    for (Index i = 0; i < count; ++i) {
-      const int64_t change = found[i] - labels[first + i];
-      result.n_changed += change != 0;
-      result.hash_change += change * scramble(first_row + first + i);
-      labels[first + i] = found[i];
-    }
   }
+};
+
+PYCLUST_INLINE uint64_t scramble(uint64_t number) {
+  number = (number + 1) * 0x9E3779B97F4A7C15;
+  number = (number ^ number >> 32) * 0xD6E8FEB86659FD93;
+  return number ^ number >> 32;
+}
+
+// Gives each row the plane of least |value|, or -1 if that exceeds `cutoff`. Unless null, `least`
+// receives that |value|, and `counts` and `moments` describe 2k groups: the rows that joined each
+// cluster, then those that left it.
+template <class T>
+Relabelling assign_planes(const T* x, const PlaneBlock* block, const double* planes, Index k,
+                          double cutoff, Index first_row, int32_t* labels, double* least,
+                          const double* weights, int64_t* counts, double* moments) {
+  const PlaneRows<T> rows(x, block);
+  const Index d = rows.d, p = d + 1;
+  Buffer<double> panel(d * kPanelRows);
+  Moments<T> movers(rows, weights, moments ? 2 * k : 0);
+  const bool has_filter = rows.panels && !least;
+  Buffer<float> rounded(has_filter ? k * p : 0);
+  float doubt = 0;
+  for (Index i = 0; has_filter && i < k; ++i)
+    doubt = max(doubt, 3 * round_plane(rows, planes + i * p, 0, rounded + i * p) + float(kNoise));
+
+  int32_t found[kWord] = {};
+  const auto is_clear_in_single = [&](Index first) {
+    uint32_t is_clear = ~0u >> (32 - kSingle);
+    for (int step = 0; step < kWord; step += kStep) {
+      const Nearest<float> nearest(rounded, k, d, rows.panels + first * d + step, kWord);
+      for (int v = 0; v < kTileVectors; ++v) {
+        const auto beyond = nearest.least[v] - float(cutoff);
+        is_clear &= less_bits(splat(doubt), min(nearest.second[v] - nearest.least[v], abs(beyond)));
+        store(found + step + v * kSingle, beyond > 0 ? splat(-1.0f) : nearest.plane[v]);
+      }
+    }
+    return is_clear == ~0u >> (32 - kSingle);
+  };
+  const auto find_in_double = [&](Index first, Index count) {
+    for (int step = 0; step < count; step += kPanelRows) {
+      rows.pack(first + step, kPanelRows, panel.data());
+      const Nearest<double> nearest(planes, k, d, panel, kPanelRows);
+      for (int v = 0, at = step; v < kTileVectors; ++v, at += kWide) {
+        store(found + at, nearest.least[v] > cutoff ? splat(-1.0) : nearest.plane[v]);
+        if (least) store_first(least + first + at, nearest.least[v], count - at);
+      }
+    }
+  };
+
+  Relabelling result = {};
+  for (Index first = 0; first < rows.n; first += kWord) {
+    const Index count = min<Index>(kWord, rows.n - first);
+    if (!has_filter || !is_clear_in_single(first)) find_in_double(first, count);
+    uint64_t changed = 0;
+    Index at = 0;
+    for (; at + kSingle <= count; at += kSingle) {
+      const auto gap = load_as<float>(found + at) - load_as<float>(labels + first + at);
+      changed |= uint64_t(less_bits(Vec<float>{}, abs(gap))) << at;
+    }
+    for (; at < count; ++at) changed |= uint64_t(found[at] != labels[first + at]) << at;
+    result.n_changed += __builtin_popcountll(changed);
+    for_each_bit(moments ? changed : 0, [&](int i) {
+      const Index row = first + i, before = labels[row];
+      result.hash_change += (found[i] - before) * scramble(first_row + row);
+      if (found[i] >= 0) movers.add(row, found[i]);
+      if (before >= 0) movers.add(row, k + before);
+    });
+    if (changed) std::memcpy(labels + first, found, count * sizeof *found);
+  }
+  movers.write(counts, moments);
   return result;
 }
 
@@ -83,50 +155,19 @@ void plane_distances(const T* x, const PlaneBlock* block, const double* planes, 
   });
 }
 
-// Adds zᵀz to the lower triangle of `gram`. Both are p columns wide, in rows of `width`.
-inline void add_gram(const double* z, Index n, Index p, Index width, double* gram) {
-  for_each_group<kTileRows>(p, [&](Index row, auto n_rows) {
-    for_each_group<kTileVectors>((row + n_rows + kWide - 1) / kWide, [&](Index v0, auto n_vectors) {
-      Tile<double, decltype(n_rows)::value, n_vectors> tile;
-      tile.fold(z + row, 1, width, z + v0 * kWide, width, n);
-      for (int i = 0; i < n_rows; ++i)
-        for (int v = 0; v < n_vectors; ++v) {
-          double* to = gram + (row + i) * width + (v0 + v) * kWide;
-          store(to, load(to) + tile.at[i][v]);
-        }
-    });
-  });
-}
-
 // Each cluster's row count and weighted Gram matrix of [z 1]. Rows labelled -1 are left out.
 template <class T>
 void cluster_moments(const T* x, const PlaneBlock* block, const int32_t* labels,
                      const double* weights, Index k, int64_t* counts, double* moments) {
-  const PlaneRows<T> rows(x, block);
-  const Index d = rows.d, p = d + 1, width = round_up(p, kWide);
-  // Rows wait with their own cluster until there are enough to multiply in registers.
-  constexpr Index kBatch = 64;
-  Buffer<double> waiting(k * kBatch * width), grams(k * p * width);
-  for (Index row = 0; row < rows.n; ++row) {
-    const Index label = labels[row];
-    if (label < 0) continue;
-    const Index place = uint64_t(counts[label]++) % kBatch;
-    double *batch = waiting + label * kBatch * width, *z = batch + place * width;
-    const double root = weights ? __builtin_sqrt(weights[row]) : 1;
-    for (Index j = 0; j < d; j += kWide) store(z + j, rows.chunk(row, j) * root);
-    z[d] = root;
-    if (place == kBatch - 1) add_gram(batch, kBatch, p, width, grams + label * p * width);
-  }
-  for (Index label = 0; label < k; ++label) {
-    double *gram = grams + label * p * width, *out = moments + label * p * p;
-    add_gram(waiting + label * kBatch * width, counts[label] % kBatch, p, width, gram);
-    for (Index i = 0; i < p; ++i)
-      for (Index j = 0; j <= i; ++j) out[i * p + j] = out[j * p + i] = gram[i * width + j];
-  }
+  Moments<T> clusters(PlaneRows<T>(x, block), weights, k);
+  for (Index row = 0; row < block->n; ++row)
+    if (labels[row] >= 0) clusters.add(row, labels[row]);
+  clusters.write(counts, moments);
 }
 
 }  // namespace PYCLUST_LEVEL
 
+PYCLUST_PASS(pack_single)
 PYCLUST_PASS(assign_planes)
 PYCLUST_PASS(plane_distances)
 PYCLUST_PASS(cluster_moments)

@@ -18,3 +18,4 @@ cdef class PlaneRows:
 
     cdef int check_width(self, Py_ssize_t width) except -1
     cdef int check_length(self, Py_ssize_t length) except -1
+    cdef const double* per_row(self, const double[::1] values) except? NULL

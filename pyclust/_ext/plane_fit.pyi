@@ -1,15 +1,24 @@
 import numpy as np
 
 class PlaneRows:
-    def __init__(self, rows: np.ndarray, shift: np.ndarray, scale: np.ndarray) -> None: ...
+    def __init__(
+        self, rows: np.ndarray, shift: np.ndarray, scale: np.ndarray, keep_copy: bool = False
+    ) -> None: ...
     def assign(
         self,
         planes: np.ndarray,
         labels: np.ndarray,
         cutoff: float = ...,
-        first_row: int = 0,
         least: np.ndarray | None = None,
-    ) -> tuple[int, int]: ...
+    ) -> int: ...
+    def move(
+        self,
+        planes: np.ndarray,
+        labels: np.ndarray,
+        cutoff: float,
+        weights: np.ndarray | None,
+        first_row: int,
+    ) -> tuple[int, int, np.ndarray, np.ndarray]: ...
     def distances(self, planes: np.ndarray, out: np.ndarray) -> None: ...
     def moments(
         self, labels: np.ndarray, k: int, weights: np.ndarray | None

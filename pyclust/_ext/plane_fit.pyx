@@ -13,12 +13,10 @@ cdef extern from "plane_fit.hpp" namespace "pyclust" nogil:
         int64_t n_changed
         uint64_t hash_change
 
+    void pack_single(int, ...) except +
     Relabelling assign_planes(int, ...) except +
     void plane_distances(int, ...) except +
     void cluster_moments(int, ...) except +
-
-# Planes are on a scale near one, so smaller values are rounding error.
-cdef double NOISE = 1e-12
 
 
 cdef void* address(const floating[:, ::1] matrix) noexcept:
@@ -26,9 +24,12 @@ cdef void* address(const floating[:, ::1] matrix) noexcept:
 
 
 cdef class PlaneRows:
-    """A block of rows, seen as z = (rows − shift) × scale followed by a 1."""
+    """A block of rows, seen as z = (rows − shift) × scale followed by a 1.
 
-    def __init__(self, rows, const double[::1] shift, const double[::1] scale):
+    For rows that many passes will read, `keep_copy` stores z in float32, laid out for vectors.
+    """
+
+    def __init__(self, rows, const double[::1] shift, const double[::1] scale, keep_copy=False):
         cdef Py_ssize_t j, d = shift.shape[0]
         if rows.shape[1] != d or scale.shape[0] != d:
             raise ValueError("rows, shift and scale differ in width")
@@ -40,6 +41,19 @@ cdef class PlaneRows:
         self.x.data = address[float](rows) if self.x.is_single else address[double](rows)
         self.block = PlaneBlock(len(rows), d, &frame[0, 0], &frame[1, 0], NULL, NULL)
         self.buffers = [rows, padded]
+        if keep_copy:
+            self._pack()
+
+    def _pack(self):
+        cdef Py_ssize_t n_panels = (self.block.n + 63) // 64
+        cdef float[::1] panels = np.empty(64 * n_panels * self.block.d + 16, np.float32)
+        cdef double[::1] reach = np.zeros(self.block.d)
+        self.buffers += [panels.base, reach.base]
+        # On a cache line, so that no load straddles two.
+        self.block.panels = <float*> ((<size_t> &panels[0] + 63) & ~(<size_t> 63))
+        self.block.reach = &reach[0]
+        with nogil:
+            pack_single(level, self.x, &self.block)
 
     cdef int check_width(self, Py_ssize_t width) except -1:
         if width != self.block.d + 1:
@@ -51,20 +65,43 @@ cdef class PlaneRows:
             raise ValueError("expected one value per row")
         return 0
 
+    cdef const double* per_row(self, const double[::1] values) except? NULL:
+        if values is None:
+            return NULL
+        self.check_length(values.shape[0])
+        return &values[0]
+
     def assign(self, const double[:, ::1] planes, int32_t[::1] labels, double cutoff=INFINITY,
-               Py_ssize_t first_row=0, double[::1] least=None):
-        """Relabel the rows by least |value|; return how many changed, and the change of a hash."""
+               double[::1] least=None):
+        """Relabel the rows by least |value|, and return how many changed."""
         cdef Relabelling result
-        cdef double* least_out = NULL
+        cdef double* least_out = <double*> self.per_row(least)
         self.check_width(planes.shape[1])
         self.check_length(labels.shape[0])
-        if least is not None:
-            self.check_length(least.shape[0])
-            least_out = &least[0]
         with nogil:
             result = assign_planes(level, self.x, &self.block, &planes[0, 0], planes.shape[0],
-                                   NOISE, cutoff, first_row, &labels[0], least_out)
-        return result.n_changed, result.hash_change
+                                   cutoff, 0, &labels[0], least_out, <double*> NULL,
+                                   <int64_t*> NULL, <double*> NULL)
+        return result.n_changed
+
+    def move(self, const double[:, ::1] planes, int32_t[::1] labels, double cutoff,
+             const double[::1] weights, Py_ssize_t first_row):
+        """Relabel the rows. Return how many changed, the change of a hash of the labels, and the
+        counts and moments of 2 × k groups: the rows that joined each cluster, and that left it.
+        """
+        cdef Relabelling result
+        cdef Py_ssize_t k = planes.shape[0], p = planes.shape[1]
+        cdef const double* row_weights = self.per_row(weights)
+        self.check_width(p)
+        self.check_length(labels.shape[0])
+        counts, grams = np.empty((2, k), np.int64), np.empty((2, k, p, p))
+        cdef int64_t[:, ::1] counts_out = counts
+        cdef double[:, :, :, ::1] grams_out = grams
+        with nogil:
+            result = assign_planes(level, self.x, &self.block, &planes[0, 0], k, cutoff, first_row,
+                                   &labels[0], <double*> NULL, row_weights, &counts_out[0, 0],
+                                   &grams_out[0, 0, 0, 0])
+        return result.n_changed, result.hash_change, counts, grams
 
     def distances(self, const double[:, ::1] planes, out):
         """Fill `out`, of the rows' own type, with |value| for each row and plane."""
@@ -77,12 +114,9 @@ cdef class PlaneRows:
 
     def moments(self, const int32_t[::1] labels, Py_ssize_t k, const double[::1] weights):
         """Each cluster's row count and weighted Gram matrix. Labels lie in [−1, k)."""
-        cdef const double* row_weights = NULL
+        cdef const double* row_weights = self.per_row(weights)
         self.check_length(labels.shape[0])
-        if weights is not None:
-            self.check_length(weights.shape[0])
-            row_weights = &weights[0]
-        counts, grams = np.zeros(k, np.int64), np.empty((k, self.block.d + 1, self.block.d + 1))
+        counts, grams = np.empty(k, np.int64), np.empty((k, self.block.d + 1, self.block.d + 1))
         cdef int64_t[::1] counts_out = counts
         cdef double[:, :, ::1] grams_out = grams
         with nogil:

@@ -9,7 +9,7 @@ namespace pyclust {
 struct PlaneBlock {
   std::ptrdiff_t n, d;
   const double *shift, *scale;  // padded with zeros to a multiple of 8
-  // For the sign passes: z in float32, as panels of 64 rows, and the largest |z| of each column.
+  // If not null: z in float32, as panels of 64 rows, and the largest |z| of each column.
   float* panels;
   double* reach;
 };
@@ -17,6 +17,7 @@ struct PlaneBlock {
 namespace PYCLUST_LEVEL {
 
 constexpr int kWide = kLanes<double>;
+constexpr int kWord = 64, kSingle = kLanes<float>, kStep = kTileVectors * kSingle;
 
 template <class T>
 struct PlaneRows : PlaneBlock {
@@ -61,10 +62,13 @@ PYCLUST_INLINE auto evaluate(const T* planes, Index d, const T* panel, Index wid
   return values;
 }
 
-PYCLUST_INLINE uint64_t scramble(uint64_t number) {
-  number = (number + 1) * 0x9E3779B97F4A7C15;
-  number = (number ^ number >> 32) * 0xD6E8FEB86659FD93;
-  return number ^ number >> 32;
+// Rounds a plane to float32, and bounds the error of its values beside a boundary at `offset`.
+inline float round_plane(const PlaneBlock& rows, const double* plane, double offset, float* out) {
+  double size = abs(plane[rows.d]) + abs(offset), slope = 0;
+  for (Index j = 0; j < rows.d; ++j) size += abs(plane[j]) * rows.reach[j], slope += abs(plane[j]);
+  const bool in_range = size + slope < 1e37;
+  for (Index j = 0; j <= rows.d; ++j) out[j] = in_range ? float(plane[j]) : 0;
+  return in_range ? float((rows.d + 6) * 6e-8 * size + 1e-37 * (1 + slope)) : kInfinity<float>;
 }
 
 }  // namespace PYCLUST_LEVEL

@@ -11,8 +11,7 @@ namespace pyclust {
 
 // A set of rows, and which of them have a value above `threshold` or below `-threshold`.
 struct SignSet {
-  const uint64_t* members;
-  uint64_t *above, *below;
+  uint64_t *members, *above, *below;
   double threshold;
   double* sum;  // Σ weight × sign × [z 1]
 };
@@ -31,29 +30,9 @@ struct Screening {
 
 namespace PYCLUST_LEVEL {
 
-constexpr int kWord = 64, kSingle = kLanes<float>, kStep = kTileVectors * kSingle;
-
+// Makes set i the rows of cluster i (own), or of all other clusters (not own).
 template <class T>
-void pack_single(const T* x, const PlaneBlock* block) {
-  const PlaneRows<T> rows(x, block);
-  const Index d = rows.d;
-  Buffer<float> reach(d * kSingle);
-  for (Index first = 0; first < rows.n; first += kWord) {
-    float* panel = rows.panels + first * d;
-    rows.pack(first, kWord, panel);
-    for (Index j = 0; j < d; ++j) {
-      auto most = load(reach + j * kSingle);
-      for (int i = 0; i < kWord; i += kSingle) most = max(most, abs(load(panel + j * kWord + i)));
-      store(reach + j * kSingle, most);
-    }
-  }
-  for (Index j = 0; j < d * kSingle; ++j)
-    rows.reach[j / kSingle] = max<double>(rows.reach[j / kSingle], reach[j]);
-}
-
-// Sets bit i of a word where label i is `cluster` (own) or any other cluster (not own).
-template <class T>
-void mark_members(const T*, const int32_t* labels, Index n, int cluster, bool own, uint64_t* out) {
+void mark_members(const T*, const int32_t* labels, Index n, bool own, SignSet* sets, Index k) {
   for (Index first = 0; first < n; first += kWord) {
     int32_t padded[kWord];
     const int32_t* from = labels + first;
@@ -61,23 +40,22 @@ void mark_members(const T*, const int32_t* labels, Index n, int cluster, bool ow
       for (Index i = 0; i < kWord; ++i) padded[i] = first + i < n ? from[i] : -1;
       from = padded;
     }
-    uint64_t same = 0, clustered = 0;
-    for (int i = 0; i < kWord; i += kSingle) {
-      const auto label = load_as<float>(from + i);
-      same |= uint64_t(less_bits(abs(label - float(cluster)), splat(0.5f))) << i;
-      clustered |= uint64_t(less_bits(splat(-0.5f), label)) << i;
+    Vec<float> numbers[kWord / kSingle];
+    for (int i = 0; i < kWord; i += kSingle) numbers[i / kSingle] = load_as<float>(from + i);
+    const auto at_least = [&](Index label) {
+      uint64_t bits = 0;
+      for (int i = 0; i < kWord; i += kSingle)
+        bits |= uint64_t(less_bits(splat(label - 0.5f), numbers[i / kSingle])) << i;
+      return bits;
+    };
+    const uint64_t clustered = at_least(0);
+    uint64_t from_here = clustered;
+    for (Index cluster = 0; cluster < k; ++cluster) {
+      const uint64_t later = at_least(cluster + 1), same = from_here & ~later;
+      sets[cluster].members[first / kWord] = own ? same : clustered & ~same;
+      from_here = later;
     }
-    out[first / kWord] = own ? same : clustered & ~same;
   }
-}
-
-// Rounds a plane to float32, and bounds the error of its values beside a boundary at `offset`.
-inline float round_plane(const PlaneBlock& rows, const double* plane, double offset, float* out) {
-  double size = abs(plane[rows.d]) + abs(offset), slope = 0;
-  for (Index j = 0; j < rows.d; ++j) size += abs(plane[j]) * rows.reach[j], slope += abs(plane[j]);
-  const bool in_range = size + slope < 1e37;
-  for (Index j = 0; j <= rows.d; ++j) out[j] = in_range ? float(plane[j]) : 0;
-  return in_range ? float((rows.d + 6) * 6e-8 * size + 1e-37 * (1 + slope)) : kInfinity<float>;
 }
 
 // A value that is only rounding noise counts as zero, so that its sign does not hang on the noise.
@@ -91,27 +69,28 @@ double exact_value(const PlaneRows<T>& rows, const double* plane, Index row) {
   return abs(value) > 1e-12 * (slope * largest + abs(plane[rows.d])) ? value : 0;
 }
 
-// Rows waiting to be added to a sum. A batch is added with few branches, and its loads overlap.
-struct Flips {
-  static constexpr int kBatch = 256;
-  int count;
-  Index row[kBatch + 2 * kWord];
-  double factor[kBatch + 2 * kWord];
+// Rows waiting to be added to a sum. Which rows flip is beyond any branch predictor, so they are
+// noted without branches, a word at a time, and added in batches whose loads overlap.
+class Flips {
+ public:
+  static constexpr int kBatch = 16;
 
-  PYCLUST_INLINE void note(Index first, uint64_t flipped, uint64_t raised, double size = 1) {
-    int next = count;
-    for_each_bit(flipped, [&](int bit) {
-      row[next] = first + bit;
-      factor[next++] = size * (int(raised >> bit & 1) * 2 - 1);
-    });
-    count = next;
+  // Each flipped row is added if raised and else subtracted; twice over if doubled.
+  PYCLUST_INLINE void note(Index first, uint64_t flipped, uint64_t raised, uint64_t doubled) {
+    words_[n_words_] = {first, flipped, raised, doubled};
+    n_words_ += flipped != 0;
   }
 
+  PYCLUST_INLINE bool is_full() const { return n_words_ == kBatch; }
+
   template <class T>
-  void add_to(double* sum, const PlaneRows<T>& rows, const double* weights) {
+  __attribute__((noinline)) void add_to(double* sum, const PlaneRows<T>& rows,
+                                        const double* weights) {
+    Index row[kBatch * kWord + 4];
+    double factor[kBatch * kWord + 4];
+    const Index count = list(row, factor), d = rows.d;
     if (weights)
-      for (int i = 0; i < count; ++i) factor[i] *= weights[row[i]];
-    const Index d = rows.d;
+      for (Index i = 0; i < count; ++i) factor[i] *= weights[row[i]];
     for_each_group<2>((d + kWide - 1) / kWide, [&](Index chunk, auto n_chunks) {
       Vec<double> totals[2][n_chunks] = {};
       double total_factor[2] = {};
@@ -126,7 +105,42 @@ struct Flips {
         sum[j] += totals[0][i / kWide][i % kWide] + totals[1][i / kWide][i % kWide];
       if (chunk == 0) sum[d] += total_factor[0] + total_factor[1];
     });
-    count = 0;
+    n_words_ = 0;
+  }
+
+ private:
+  // Writes four entries at a time, so up to three past the count that it returns.
+  PYCLUST_INLINE Index list(Index* row, double* factor) const {
+    static constexpr double kFactors[] = {-1, 1, -2, 2};
+    Index count = 0;
+    for (const Word* word = words_; word < words_ + n_words_; ++word) {
+      uint64_t left = word->flipped;
+      for (Index at = count; left; at += 4) {
+        PYCLUST_UNROLL
+        for (int i = 0; i < 4; ++i, left &= left - 1) {
+          const int bit = __builtin_ctzll(left | uint64_t(1) << 63);
+          row[at + i] = word->first + bit;
+          factor[at + i] = kFactors[(word->raised >> bit & 1) + 2 * (word->doubled >> bit & 1)];
+        }
+      }
+      count += __builtin_popcountll(word->flipped);
+    }
+    return count;
+  }
+
+  struct Word {
+    Index first;
+    uint64_t flipped, raised, doubled;
+  } words_[kBatch];
+  int n_words_;
+};
+
+struct Signs {
+  uint64_t above, below;
+
+  PYCLUST_INLINE void set(int first, uint64_t are_above, uint64_t are_below) {
+    above = (first ? above : 0) | are_above << first;
+    below = (first ? below : 0) | are_below << first;
   }
 };
 
@@ -136,50 +150,53 @@ void update_signs(const T* x, const PlaneBlock* block, const double* weights, co
                   SignSet* sets, const Index* which, Index n_which) {
   const PlaneRows<T> rows(x, block);
   const Index d = rows.d, p = d + 1;
-  Buffer<float> rounded(n_which * p), error(n_which);
+  Buffer<float> rounded(n_which * p), clear(n_which);
   Buffer<Flips> flips(n_which);
-  for (Index i = 0; i < n_which; ++i)
-    error[i] = round_plane(rows, planes + which[i] * p, sets[which[i]].threshold, rounded + i * p);
+  for (Index i = 0; i < n_which; ++i) {
+    const double threshold = sets[which[i]].threshold;
+    clear[i] = threshold + round_plane(rows, planes + which[i] * p, threshold, rounded + i * p);
+  }
 
-  const auto settle = [&](Index i, Index first, uint64_t above, uint64_t below, uint64_t unsure) {
+  const auto settle = [&](Index i, Index word, uint64_t above, uint64_t below) {
     const SignSet& set = sets[which[i]];
-    const Index word = first / kWord;
-    for_each_bit(unsure, [&](int bit) {
-      const double value = exact_value(rows, planes + which[i] * p, first + bit);
+    const uint64_t members = set.members[word];
+    above &= members, below &= members;
+    for_each_bit(members & ~(above | below), [&](int bit) {
+      const double value = exact_value(rows, planes + which[i] * p, word * kWord + bit);
       above |= uint64_t(value > set.threshold) << bit;
       below |= uint64_t(value < -set.threshold) << bit;
     });
-    const uint64_t rose = above ^ set.above[word], fell = below ^ set.below[word];
-    flips[i].note(first, rose & fell, above, 2);
-    flips[i].note(first, rose ^ fell, above | set.below[word]);
+    const uint64_t was_above = set.above[word], was_below = set.below[word];
+    const uint64_t rose = above ^ was_above, fell = below ^ was_below;
     set.above[word] = above, set.below[word] = below;
-    if (flips[i].count > Flips::kBatch) flips[i].add_to(set.sum, rows, weights);
+    flips[i].note(word * kWord, rose | fell, above | was_below, rose & fell);
+    if (flips[i].is_full()) flips[i].add_to(set.sum, rows, weights);
   };
 
-  for (Index first = 0; first < rows.n; first += kWord)
-    for_each_group<kTileRows>(n_which, [&](Index group, auto count) {
-      uint64_t above[count] = {}, below[count] = {};
-      for (int step = 0; step < kWord; step += kStep) {
-        const auto values =
-            evaluate<count>(rounded + group * p, d, rows.panels + first * d + step, kWord);
-        PYCLUST_UNROLL
-        for (int i = 0; i < count; ++i) {
-          const auto clear = splat(float(sets[which[group + i]].threshold) + error[group + i]);
+  // A stretch of panels stays in the nearest cache while every plane reads it.
+  constexpr Index kMostWords = 16;
+  const Index n_words = (rows.n + kWord - 1) / kWord;
+  const Index stretch = min(max<Index>(96 / d, 1), kMostWords);
+  for (Index first = 0; first < n_words; first += stretch)
+    for_each_group<kTileRows - 2>(n_which, [&](Index group, auto count) {
+      const Index length = min(stretch, n_words - first);
+      Signs signs[count][kMostWords];
+      for (Index word = 0; word < length; ++word)
+        for (int step = 0; step < kWord; step += kStep) {
+          const float* panel = rows.panels + (first + word) * kWord * d + step;
+          const auto values = evaluate<count>(rounded + group * p, d, panel, kWord);
           PYCLUST_UNROLL
-          for (int v = 0; v < kTileVectors; ++v) {
-            above[i] |= uint64_t(less_bits(clear, values.at[i][v])) << (step + v * kSingle);
-            below[i] |= uint64_t(less_bits(values.at[i][v], -clear)) << (step + v * kSingle);
+          for (int i = 0; i < count; ++i) {
+            const auto limit = splat(clear[group + i]);
+            PYCLUST_UNROLL
+            for (int v = 0; v < kTileVectors; ++v)
+              signs[i][word].set(step + v * kSingle, less_bits(limit, values.at[i][v]),
+                                 less_bits(values.at[i][v], -limit));
           }
         }
-      }
-      for (int i = 0; i < count; ++i) {
-        const SignSet& set = sets[which[group + i]];
-        const uint64_t members = set.members[first / kWord];
-        above[i] &= members, below[i] &= members;
-        const uint64_t unsure = members & ~(above[i] | below[i]);
-        if (unsure | (above[i] ^ set.above[first / kWord]) | (below[i] ^ set.below[first / kWord]))
-          settle(group + i, first, above[i], below[i], unsure);
-      }
+      for (int i = 0; i < count; ++i)
+        for (Index word = 0; word < length; ++word)
+          settle(group + i, first + word, signs[i][word].above, signs[i][word].below);
     });
   for (Index i = 0; i < n_which; ++i) flips[i].add_to(sets[which[i]].sum, rows, weights);
 }
@@ -240,9 +257,8 @@ Screening screen_hinges(const T* x, const PlaneBlock* block, const double* weigh
       result.n_violators += __builtin_popcountll(crossed & ~set.near[word]);
       result.n_drawn += __builtin_popcountll(drawn);
       set.inside[word] = inside, set.near[word] = near, set.drawn[word] = drawn;
-      if (!crossed) continue;
-      flips[s].note(first, crossed, inside);
-      if (flips[s].count > Flips::kBatch) flips[s].add_to(set.sum, rows, weights);
+      flips[s].note(first, crossed, inside, 0);
+      if (flips[s].is_full()) flips[s].add_to(set.sum, rows, weights);
     }
   }
   for (Index s = 0; s < n_sets; ++s) flips[s].add_to(sets[s].sum, rows, weights);
@@ -298,7 +314,6 @@ void gather_hinges(const T* x, const PlaneBlock* block, const double* weights, c
 
 }  // namespace PYCLUST_LEVEL
 
-PYCLUST_PASS(pack_single)
 PYCLUST_PASS(mark_members)
 PYCLUST_PASS(update_signs)
 PYCLUST_PASS(screen_hinges)

@@ -4,14 +4,9 @@ from .plane_fit import PlaneRows
 
 class Sides:
     def __init__(
-        self,
-        rows: PlaneRows,
-        labels: np.ndarray,
-        k: int,
-        weights: np.ndarray | None,
-        own: bool = False,
-        threshold: float = 0,
+        self, rows: PlaneRows, k: int, weights: np.ndarray | None, own: bool, threshold: float
     ) -> None: ...
+    def regroup(self, labels: np.ndarray) -> None: ...
     def update(self, planes: np.ndarray, which: list[int]) -> np.ndarray: ...
 
 class Hinges:

@@ -11,7 +11,7 @@ from .plane_fit cimport PlaneRows
 
 cdef extern from "plane_sides.hpp" namespace "pyclust" nogil:
     cdef struct SignSet:
-        const uint64_t* members
+        uint64_t* members
         uint64_t* above
         uint64_t* below
         double threshold
@@ -29,24 +29,10 @@ cdef extern from "plane_sides.hpp" namespace "pyclust" nogil:
     cdef struct Screening:
         int64_t n_drawn, n_violators
 
-    void pack_single(int, ...) except +
     void mark_members(int, ...)
     void update_signs(int, ...) except +
     Screening screen_hinges(int, ...) except +
     void gather_hinges(int, ...)
-
-
-cdef int keep_single_copy(PlaneRows rows, Py_ssize_t n_words) except -1:
-    panels, reach = np.empty(64 * n_words * rows.block.d + 16, np.float32), np.zeros(rows.block.d)
-    cdef float[::1] panel_values = panels
-    cdef double[::1] reach_values = reach
-    rows.buffers += [panels, reach]
-    # On a cache line, so that no load straddles two.
-    rows.block.panels = <float*> ((<size_t> &panel_values[0] + 63) & ~(<size_t> 63))
-    rows.block.reach = &reach_values[0]
-    with nogil:
-        pack_single(level, rows.x, &rows.block)
-    return 0
 
 
 @cython.final
@@ -60,31 +46,35 @@ cdef class Sides:
     cdef PlaneRows rows
     cdef const double[::1] weight_values
     cdef const double* weights
+    cdef bint own
     cdef Py_ssize_t n_words
     cdef vector[uint64_t] bits
     cdef vector[SignSet] sets
     cdef object sums
 
-    def __init__(self, PlaneRows rows not None, const int32_t[::1] labels, Py_ssize_t k,
-                 const double[::1] weights, bint own=False, double threshold=0):
+    def __init__(self, PlaneRows rows not None, Py_ssize_t k, const double[::1] weights, bint own,
+                 double threshold):
         cdef Py_ssize_t i, n_words = (rows.block.n + 63) // 64
         cdef uint64_t* bits
-        rows.check_length(labels.shape[0])
-        if weights is not None:
-            rows.check_length(weights.shape[0])
-            self.weight_values, self.weights = weights, &weights[0]
         if rows.block.panels == NULL:
-            keep_single_copy(rows, n_words)
-        self.rows, self.n_words, self.sums = rows, n_words, np.zeros((k, rows.block.d + 1))
+            raise ValueError("the rows need keep_copy")
+        self.weight_values, self.weights = weights, rows.per_row(weights)
+        self.rows, self.own, self.n_words = rows, own, n_words
+        self.sums = np.zeros((k, rows.block.d + 1))
         cdef double[:, ::1] sums = self.sums
         self.bits.resize(3 * k * n_words)
-        self.sets.resize(k)
+        for i in range(k):
+            bits = &self.bits[3 * i * n_words]
+            self.sets.push_back(
+                SignSet(bits, bits + n_words, bits + 2 * n_words, threshold, &sums[i, 0])
+            )
+
+    def regroup(self, const int32_t[::1] labels):
+        """Take the sets from these labels. Each plane's sum follows at its next update."""
+        self.rows.check_length(labels.shape[0])
         with nogil:
-            for i in range(k):
-                bits = &self.bits[3 * i * n_words]
-                mark_members(level, rows.x, &labels[0], rows.block.n, i, own, bits)
-                self.sets[i] = SignSet(bits, bits + n_words, bits + 2 * n_words, threshold,
-                                       &sums[i, 0])
+            mark_members(level, self.rows.x, &labels[0], labels.shape[0], self.own,
+                         self.sets.data(), self.sets.size())
 
     def update(self, const double[:, ::1] planes, list which):
         """Move the planes numbered in `which`; return Σ weight × sign × [z 1] for every plane."""

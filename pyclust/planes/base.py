@@ -14,7 +14,7 @@ from .._core.threads import single_threaded_blas
 from .._core.validation import Seed, check_choice, check_integer, check_number, require_memory
 from ..solvers import TrackedSolver
 from . import passes
-from .coordinates import Coordinates, Frame, unit_normals
+from .coordinates import Coordinates, Frame
 from .lifts import Lift, choose_landmarks, onto_row_space
 from .loop import Assignment, Loop, Rule
 from .model import PlaneModel
@@ -141,17 +141,18 @@ class PlaneClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
         if self.kernel is not None:
             lift = choose_landmarks(self.kernel, features, weights, n_features, training.rng)
             features = lift.of_all(features, self.n_jobs)
-        source = Source(features, weights, row_cost=n_features * k + 16, n_jobs=self.n_jobs)
+        source = Source(features, weights, row_cost=_row_cost(n_features, k), n_jobs=self.n_jobs)
         frame = Frame.around(source)
         source.map(passes.open_block, frame)
         source.set_state("labels", labels)
         if other_weights is not weights:
             source.set_state("other_weights", other_weights)
         counts, moments = source.sum(passes.moments, k)
-        coordinates = Coordinates.of(
-            frame, moments.sum(0), standardize=self.standardize, drop_flat=k > 1
+        total = moments.sum(0)
+        coordinates = Coordinates.of(frame, total, standardize=self.standardize, drop_flat=k > 1)
+        workspace = Workspace(
+            source, frame, coordinates, solver, other_weights is not weights, total
         )
-        workspace = Workspace(source, frame, coordinates, solver, other_weights is not weights)
         keeps_best = self.resolved_keep() == "best"
         if self._follows_residual and starter.blur.any():
             workspace.blur = starter.blur * frame.scale
@@ -237,11 +238,10 @@ class PlaneClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
         self.v_ = automatic if is_auto(self.v) else float(self.v)
 
     def _keep_planes(self, result: Assignment, lift: Lift | None) -> None:
-        planes, compared, cutoff, partition = result
+        planes, units, compared, cutoff, partition = result
         frame, coordinates = partition.workspace.frame, partition.workspace.coordinates
-        units = unit_normals(planes)
-        sizes, rms = partition.counts, np.sqrt(partition.mean_squares(units)) * coordinates.unit
-        planes, units = coordinates.for_passes(planes), coordinates.for_passes(units)
+        planes, sizes = coordinates.for_passes(planes), partition.counts
+        rms = np.sqrt(partition.squares(units) / (partition.weights + 1e-300)) * coordinates.unit
         if not sizes.all():
             # Unused planes go last, as copies of the first: no label is skipped, and none is given.
             order = np.argsort(sizes == 0, kind="stable")
@@ -278,3 +278,8 @@ class PlaneClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
 
 def is_auto(value: object) -> bool:
     return isinstance(value, str) and value == "auto"
+
+
+def _row_cost(n_features: int, k: int) -> int:
+    """Most passes read a float32 copy laid out for vectors, so their multiply-adds are cheap."""
+    return 8 + n_features * (k + 4) // 6

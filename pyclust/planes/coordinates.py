@@ -36,8 +36,8 @@ class Frame:
         scale = unit_scale(np.where(spread > 0, spread, spread.max() or 1.0))
         return cls(shift, scale, np.abs(shift) * (spread > 0) * scale * np.finfo(source.dtype).eps)
 
-    def view(self, rows: np.ndarray) -> PlaneRows:
-        return PlaneRows(rows, self.shift, self.scale)
+    def view(self, rows: np.ndarray, keep_copy: bool = False) -> PlaneRows:
+        return PlaneRows(rows, self.shift, self.scale, keep_copy)
 
     def augmented(self, rows: np.ndarray) -> np.ndarray:
         """The rows as [z 1]."""
@@ -61,6 +61,7 @@ class Coordinates:
     matrix: np.ndarray
     unit: float
     spread: float
+    is_centered: bool
 
     @classmethod
     def of(
@@ -89,7 +90,7 @@ class Coordinates:
         matrix[:d, :rank] = np.diag(to_model) if axes is None else to_model[:, None] * axes
         matrix[d, :rank] = origin if axes is None else origin @ axes
         matrix[d, rank] = 1
-        return cls(matrix, float(unit), float(relative_unit / widest / unit))
+        return cls(matrix, float(unit), float(relative_unit / widest / unit), standardize)
 
     def for_passes(self, planes: np.ndarray) -> np.ndarray:
         """The planes that have the same values on [z 1] as these have on [y 1]."""
@@ -114,9 +115,3 @@ def _varying_axes(
         return None
     spanning = (deviation * varies * size)[:, None] * axes[:, ~flat]
     return np.linalg.qr(spanning)[0]
-
-
-def unit_normals(planes: np.ndarray) -> np.ndarray:
-    """The same planes, scaled so that a value is a distance."""
-    normals = planes[:, :-1]
-    return planes / np.sqrt(np.vecdot(normals, normals))[:, None]

@@ -61,7 +61,7 @@ class KPC(PlaneClusterer):
         return partition.kpc_planes
 
     def _rule(self) -> Rule:
-        rule = super()._rule()
+        rule = super()._rule()._replace(by_distance=True)  # With ‖w‖ = 1, a value is a distance.
         if self.max_distance is not None:
             rule = rule._replace(
                 max_distance=check_number("max_distance", self.max_distance, above=0)

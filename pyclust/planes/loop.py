@@ -7,14 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._ext.plane_algebra import unit_normals, without_slope
 from . import passes
-from .coordinates import unit_normals
 from .partition import Partition, Workspace
 from .proximal import center, proximal_planes, through
 
 _PATIENCE = 2  # passes without a better score before keep="best" stops
 _LEAST_GAIN = 1e-3
 _ON_PLANE = 1e-9  # of the data's spread
+_SOLVER_ERROR = 1e-6
+_LEAST_SLOPE = 1e-12  # of |b|
 
 
 class Rule(NamedTuple):
@@ -26,9 +28,14 @@ class Rule(NamedTuple):
 
 
 class Assignment(NamedTuple):
-    """Planes, their form for the passes, the cut-off used, and the clusters that they make."""
+    """Planes, the cut-off used, and the clusters that they make.
+
+    In the frame's coordinates, the values of `measured` are distances, and labels follow those of
+    `compared`.
+    """
 
     planes: np.ndarray
+    measured: np.ndarray
     compared: np.ndarray
     cutoff: float
     partition: Partition
@@ -55,7 +62,9 @@ class Loop:
         best_score, n_stale = -math.inf, 0
         for iteration in iterations:
             self._n_changed = 0
-            latest = self._fill_empty_clusters(self.assign(_usable_planes(step, partition)))
+            latest = self._fill_empty_clusters(
+                self.assign(_usable_planes(step, partition), partition)
+            )
             self._record(latest, partition.cccp_steps)
             partition = latest.partition
 
@@ -71,18 +80,23 @@ class Loop:
             self.workspace.source.map(passes.relabel, best.compared, best.cutoff)
         return best
 
-    def assign(self, planes: np.ndarray) -> Assignment:
+    def assign(self, planes: np.ndarray, before: Partition) -> Assignment:
         source, coordinates = self.workspace.source, self.workspace.coordinates
-        compared = coordinates.for_passes(unit_normals(planes) if self.rule.by_distance else planes)
+        measured = coordinates.for_passes(unit_normals(planes))
+        compared = measured
+        if not self.rule.by_distance:
+            # A row on two margins has |f| = 1 twice. The first plane wins, whatever the back end.
+            handicaps = 1 + _SOLVER_ERROR * np.arange(len(planes))
+            compared = coordinates.for_passes(planes) * handicaps[:, None]
         cutoff = math.inf
         if self.rule.trim:
             cutoff = passes.trimming_cutoff(source, compared, self.rule.trim)
         if self.rule.max_distance is not None:
             cutoff = min(cutoff, self.rule.max_distance / coordinates.unit)
-        n_changed, hash_change, *moments = source.sum(passes.relabel_and_measure, compared, cutoff)
+        n_changed, hash_change, *moves = source.sum(passes.relabel, compared, cutoff)
         self._n_changed += n_changed
         self._hash = (self._hash + hash_change) % 2**64
-        return Assignment(planes, compared, cutoff, Partition(self.workspace, *moments))
+        return Assignment(planes, measured, compared, cutoff, before.after_moves(planes, *moves))
 
     def _fill_empty_clusters(self, assignment: Assignment) -> Assignment:
         for _ in range(2 * len(assignment.planes)):
@@ -99,7 +113,7 @@ class Loop:
                 )  # The first wins ties.
             else:
                 break
-            assignment = self.assign(planes)
+            assignment = self.assign(planes, assignment.partition)
         return assignment
 
     def _plane_through_worst_row(self, planes: np.ndarray) -> np.ndarray | None:
@@ -134,11 +148,11 @@ class Loop:
         return row if distance > _ON_PLANE * coordinates.spread else None
 
     def _record(self, assignment: Assignment, cccp_steps: int) -> None:
-        partition, unit = assignment.partition, self.workspace.coordinates.unit
-        squares = partition.mean_squares(unit_normals(assignment.planes)).dot(partition.weights)
+        unit = self.workspace.coordinates.unit
+        squares = sum(assignment.partition.squares(assignment.measured).tolist())
         self.history.append(
             {
-                "objective": float(squares) * unit * unit,
+                "objective": squares * unit * unit,
                 "cccp_steps": cccp_steps,
                 "label_changes": self._n_changed,
             }
@@ -151,8 +165,11 @@ def _usable_planes(step: Callable[[Partition], np.ndarray], partition: Partition
         return partition.kpc_planes
     planes = np.asarray(step(partition), float)
     expected = partition.n_clusters, partition.workspace.coordinates.matrix.shape[1]
-    if planes.shape != expected or not np.isfinite(planes).all():
-        raise ValueError(f"step() must return finite planes of shape {expected}, got {planes!r}.")
-    slopes = partition.workspace.coordinates.for_passes(planes)
-    is_flat = np.abs(slopes[:, :-1]).max(1) <= _ON_PLANE * np.abs(slopes[:, -1])
-    return np.where(is_flat[:, None], partition.kpc_planes, planes) if is_flat.any() else planes
+    if planes.shape != expected:
+        raise ValueError(f"step() must return planes of shape {expected}, not {planes.shape}.")
+    if flat := without_slope(planes, _LEAST_SLOPE / partition.workspace.coordinates.spread):
+        if not np.isfinite(planes).all():
+            raise ValueError("step() returned planes that are not finite.")
+        planes = planes.copy()
+        planes[flat] = partition.kpc_planes[flat]
+    return planes

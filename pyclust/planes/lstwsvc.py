@@ -35,6 +35,6 @@ class LSTWSVC(PlaneClusterer):
         systems = partition.solver.prepare(Dense(matrices))
 
         def update(planes: np.ndarray, moving: list[int]) -> np.ndarray:
-            return systems.solve(-self.c_ * partition.signed_sums(planes, moving)).x
+            return systems.solve(partition.signed_sums(planes, moving) * -self.c_).x
 
         return partition.cccp(update, self.max_cccp_iter, self.tol)

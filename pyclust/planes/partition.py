@@ -7,12 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from .._core.blocks import Block, Source
+from .._ext.plane_algebra import advance
 from .._ext.plane_sides import Sides
 from ..solvers import TrackedSolver
 from . import passes
 from .coordinates import Coordinates, Frame
 from .proximal import proximal_planes
 
+_MOST_REMOVED = 4.0  # times what remains, before moments are summed afresh
 _LEAST_RIDGE = 1e-13  # of a column's sum of squares, to outweigh rounding in a Gram matrix
 
 
@@ -25,7 +27,14 @@ class Workspace:
     coordinates: Coordinates
     solver: TrackedSolver
     has_other_weights: bool
+    total_moments: np.ndarray
     blur: np.ndarray | None = None  # a deviation that each column of z gains within a cluster
+
+    @cached_property
+    def least_ridge(self) -> np.ndarray:
+        matrix = self.coordinates.matrix
+        squares = (self.total_moments.dot(matrix) * matrix).sum(0)
+        return _LEAST_RIDGE * len(squares) * squares + 1e-300
 
     def to_model(self, rows: np.ndarray) -> np.ndarray:
         """Rows of the source as [y 1]."""
@@ -53,9 +62,22 @@ class Partition:
     """
 
     def __init__(self, workspace: Workspace, counts: np.ndarray, moments: np.ndarray) -> None:
+        self._removed: np.ndarray | float = 0.0  # what has been taken off the moments' diagonals
+        self._last_planes: np.ndarray | None = None
         self.workspace, self.solver = workspace, workspace.solver
         self.n_clusters, self.counts, self._moments = len(counts), counts, moments
         self.cccp_steps = 0
+
+    def after_moves(self, planes: np.ndarray, counts: np.ndarray, grams: np.ndarray) -> "Partition":
+        """The partition once `planes` have made these rows join ([0]) and leave ([1]) clusters."""
+        counts, moments = self.counts + counts[0] - counts[1], self._moments + grams[0] - grams[1]
+        removed = self._removed + grams[1].diagonal(0, 1, 2)
+        if np.count_nonzero(removed > _MOST_REMOVED * moments.diagonal(0, 1, 2)):
+            # What is left would drown in the rounding error of what has gone.
+            (counts, moments), removed = self.workspace.source.sum(passes.moments, len(counts)), 0.0
+        moved = Partition(self.workspace, counts, moments)
+        moved._removed, moved._last_planes = removed, planes
+        return moved
 
     @cached_property
     def own_gram(self) -> np.ndarray:
@@ -73,12 +95,16 @@ class Partition:
 
     @cached_property
     def kpc_planes(self) -> np.ndarray:
-        # About the frame's shift, since without standardising the origin may be far away.
-        matrix = self.workspace.coordinates.matrix.copy()
-        origin = matrix[-1, :-1].copy()
-        matrix[-1, :-1] = 0
-        planes = proximal_planes(matrix.T @ self._blurred(self._moments) @ matrix)
-        planes[:, -1] -= planes[:, :-1] @ origin
+        coordinates = self.workspace.coordinates
+        if coordinates.is_centered:
+            planes = proximal_planes(self.own_gram)
+        else:  # The origin may be far away, so fit about the frame's shift.
+            matrix = coordinates.matrix.copy()
+            matrix[-1, :-1] = 0
+            planes = proximal_planes(matrix.T @ self._blurred(self._moments) @ matrix)
+            planes[:, -1] -= planes[:, :-1] @ coordinates.matrix[-1, :-1]
+        if self._last_planes is not None:  # Facing as before, so that few rows change sides.
+            planes *= np.copysign(1.0, np.vecdot(planes, self._last_planes))[:, None]
         return planes
 
     def _blurred(self, moments: np.ndarray) -> np.ndarray:
@@ -87,15 +113,11 @@ class Partition:
 
     def ridged(self, grams: np.ndarray, v: float) -> np.ndarray:
         """`grams` + vI, with v raised where it is too small to keep them positive definite."""
-        p = grams.shape[-1]
-        least = _LEAST_RIDGE * p * self.own_gram.sum(0).diagonal()
-        return grams + np.diag(np.maximum(least, v or 1e-300))
+        return grams + np.diag(np.maximum(self.workspace.least_ridge, v))
 
-    def mean_squares(self, planes: np.ndarray) -> np.ndarray:
-        """Each cluster's mean squared value at its plane."""
-        planes = self.workspace.coordinates.for_passes(planes)
-        totals = np.vecdot(np.matvec(self._moments, planes), planes)
-        return np.maximum(totals, 0) / np.maximum(self.weights, 1e-300)
+    def squares(self, planes: np.ndarray) -> np.ndarray:
+        """Each cluster's sum of squared values at its plane, given in the frame's coordinates."""
+        return np.abs(np.vecdot(np.matvec(self._moments, planes), planes))
 
     def relative_residual(self) -> float:
         """The typical RMS distance to a KPC plane of its own rows, over that of the other rows."""
@@ -156,31 +178,29 @@ class Partition:
         Each plane stops for good once it has moved by at most `tol`. `moving` numbers the others;
         only their rows of the result are used.
         """
-        planes = self.kpc_planes if start is None else start
+        planes = (self.kpc_planes if start is None else start).copy()
         moving = list(range(self.n_clusters))
-        is_moving = np.ones((self.n_clusters, 1), bool)
         for _ in range(max_steps):
-            previous, planes = planes, np.where(is_moving, update(planes, moving), planes)
             self.cccp_steps += len(moving)
-            change = planes - previous
-            is_moving = (np.vecdot(change, change) > tol * tol)[:, None]
-            moving = is_moving.nonzero()[0].tolist()
+            moving = advance(planes, update(planes, moving), moving, tol)
             if not moving:
                 break
         return planes
 
     def sides(self, block: Block, own: bool, threshold: float) -> Sides:
-        """The block's record of which side of each plane its rows lie on."""
-        state = block.state
-        if state.get("sides_of") is not self._moments:
-            state["sides_of"], state["sides"] = self._moments, {}
-        known = state["sides"]
-        if (own, threshold) not in known:
+        """The block's record of which side of each plane its rows lie on.
+
+        It outlives the partition, because few rows change sides from one pass to the next.
+        """
+        key = f"sides {own} {threshold}"
+        sides, moments = block.state.get(key, (None, None))
+        if sides is None:
             weights = block.weights if own else passes.other_weights(block)
-            known[own, threshold] = Sides(
-                state["view"], state["labels"], self.n_clusters, weights, own, threshold
-            )
-        return known[own, threshold]
+            sides = Sides(block.state["view"], self.n_clusters, weights, own, threshold)
+        if moments is not self._moments:
+            sides.regroup(block.state["labels"])
+            block.state[key] = sides, self._moments
+        return sides
 
 
 def _update_sides(

@@ -10,8 +10,7 @@ _BIN_SHIFT, _N_BINS = 47, 2**16
 
 
 def open_block(block: Block, frame: Frame) -> None:
-    block.state["view"] = frame.view(block.rows)
-    block.state["labels"] = np.full(len(block.rows), -1, np.int32)
+    block.state["view"] = frame.view(block.rows, keep_copy=True)
 
 
 def other_weights(block: Block) -> np.ndarray | None:
@@ -25,13 +24,10 @@ def moments(block: Block, k: int, as_others: bool = False) -> tuple[np.ndarray, 
     return block.state["view"].moments(block.state["labels"], k, weights)
 
 
-def relabel(block: Block, planes: np.ndarray, cutoff: float) -> tuple[int, int]:
-    """Give each row its nearest plane; return the count of changes and the change of a hash."""
-    return block.state["view"].assign(planes, block.state["labels"], cutoff, block.start)
-
-
-def relabel_and_measure(block: Block, planes: np.ndarray, cutoff: float) -> tuple:
-    return relabel(block, planes, cutoff) + moments(block, len(planes))
+def relabel(block: Block, planes: np.ndarray, cutoff: float) -> tuple:
+    """Give each row its nearest plane, and describe the rows that moved: see `PlaneRows.move`."""
+    state = block.state
+    return state["view"].move(planes, state["labels"], cutoff, block.weights, block.start)
 
 
 def least_values(block: Block, planes: np.ndarray) -> np.ndarray:
@@ -65,7 +61,7 @@ def trimming_cutoff(source: Source, planes: np.ndarray, share: float) -> float:
 
 
 def farthest_row(block: Block, planes: np.ndarray, cluster: int | None) -> tuple[float, np.ndarray]:
-    """The greatest |value| of a row at its nearest plane, and that row; of one cluster, if given."""
+    """The greatest |value| of a row at its nearest plane, and that row; within any `cluster`."""
     least = least_values(block, planes)
     if cluster is not None:
         least[block.state["labels"] != cluster] = 0

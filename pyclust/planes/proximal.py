@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from .._ext.plane_algebra import least_squares_planes
+
 _FLAT = 1e-14  # of a cluster's sum of squares; less than this is rounding error
 
 
@@ -23,13 +25,11 @@ def proximal_planes(grams: np.ndarray) -> np.ndarray:
     Where many planes fit a cluster exactly, it gets the one farthest from the other clusters;
     leaving the choice to LAPACK would make results differ between machines.
     """
-    means, scatters = center(grams)
-    variances, axes = np.linalg.eigh(scatters)
-    normals = axes[:, :, 0]
-    if means.shape[1] > 1:
-        noise = _FLAT * grams[:, :-1, :-1].trace(axis1=1, axis2=2)
-        for i in (variances[:, 1] <= noise).nonzero()[0]:
-            flat = through(axes[i][:, variances[i] <= noise[i]].T, means[i])
-            spread = flat @ grams.sum(0) @ flat.T
-            normals[i] = np.linalg.eigh(spread)[1][:, -1] @ flat[:, :-1]
-    return through(normals, means)
+    planes, exact = least_squares_planes(grams, _FLAT)
+    for cluster in exact:
+        mean, scatter = center(grams[cluster : cluster + 1])
+        variances, axes = np.linalg.eigh(scatter[0])
+        is_flat = variances <= max(_FLAT * grams[cluster, :-1, :-1].trace(), variances[0])
+        flat = through(axes[:, is_flat].T, mean)
+        planes[cluster] = np.linalg.eigh(flat @ grams.sum(0) @ flat.T)[1][:, -1] @ flat
+    return planes

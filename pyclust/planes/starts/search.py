@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._ext.plane_algebra import unit_normals
 from ..._ext.plane_fit import PlaneRows
 from ..._ext.plane_search import polish
-from ..coordinates import unit_normals
 from ..proximal import proximal_planes
 
 # Widths are in units of the data's spread.
@@ -104,7 +104,7 @@ class PlaneSearch:
         return float(np.quantile(ratios, 0.5, weights=self._shares, method="inverted_cdf"))
 
     def _assign(self, planes: np.ndarray) -> int:
-        return self._view.assign(planes, self._labels, self.width, least=self._least)[0]
+        return self._view.assign(planes, self._labels, self.width, least=self._least)
 
     def _row_losses(self, distances: np.ndarray) -> np.ndarray:
         losses = np.square(np.minimum(distances, self.width) / self.width)
