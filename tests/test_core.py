@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pytest
+import scipy.linalg  # noqa: F401
 from numpy.testing import assert_allclose, assert_array_equal
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -56,15 +57,20 @@ def test_blocks_cover_every_row_once():
 
 
 def test_blas_threads_return_when_the_last_fit_ends():
-    def counts():
-        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+    def counts():  # of NumPy's and SciPy's; other packages may bring their own
+        pools = threadpool_info()
+        return [pool["num_threads"] for pool in pools if pool.get("prefix") == "libscipy_openblas"]
 
+    if not counts():
+        pytest.skip("NumPy and SciPy do not use their own OpenBLAS here")
     with threadpool_limits(2):
+        before = counts()
         with single_threaded_blas:
             with single_threaded_blas:
                 pass
-            assert counts() == {1}
-        assert counts() == {2}
+            assert set(counts()) == {1}
+        assert counts() == before
+        assert set(before) == {2}
 
 
 def test_default_thread_count_follows_omp_num_threads(monkeypatch):

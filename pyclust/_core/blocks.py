@@ -63,10 +63,10 @@ class Source:
         self.n_threads = resolve_jobs(n_jobs)
         self._rows, self._weights = rows, weights
         size = block_size(self.n_rows, max(1, row_cost))
-        self._blocks = [
-            Block(rows[i : i + size], None if weights is None else weights[i : i + size], i)
-            for i in range(0, self.n_rows, size)
-        ]
+        self._blocks = [Block(rows, weights, 0)]  # Slicing would copy a sparse matrix.
+        if size < self.n_rows:
+            firsts = range(0, self.n_rows, size)
+            self._blocks = [Block(*self.take(slice(i, i + size)), i) for i in firsts]
 
     def map(self, function: Callable[..., Result], *parameters: Any) -> list[Result]:
         """Run a pass, and list its results."""
@@ -120,7 +120,9 @@ class Source:
 
     def take(self, indices: np.ndarray | slice) -> tuple[Any, np.ndarray | None]:
         """Some rows and their weights."""
-        return self._rows[indices], None if self._weights is None else self._weights[indices]
+        is_listed = isinstance(self._rows, np.ndarray) and not isinstance(indices, slice)
+        rows = self._rows.take(indices, axis=0) if is_listed else self._rows[indices]
+        return rows, None if self._weights is None else self._weights[indices]
 
     def sample(self, size: int, rng: np.random.Generator) -> tuple[Any, np.ndarray | None]:
         """At most `size` rows, drawn without replacement, and their weights."""

@@ -41,9 +41,9 @@ struct Nearest {
   PYCLUST_INLINE Nearest(const T* planes, Index k, Index d, const T* panel, Index width) {
     for (int v = 0; v < kTileVectors; ++v) least[v] = second[v] = splat(kInfinity<T>);
     for_each_group<3>(k, [&](Index first, auto count) {
-      const auto values = evaluate<count>(planes + first * (d + 1), d, panel, width);
+      auto values = evaluate<count>(planes + first * (d + 1), d, panel, width);
       PYCLUST_UNROLL
-      for (int i = 0; i < count; ++i) {
+      for (int i = 0; i < count.value; ++i) {
         PYCLUST_UNROLL
         for (int v = 0; v < kTileVectors; ++v) {
           const auto size = abs(values.at[i][v]);

@@ -56,8 +56,11 @@ template <int Count, class T>
 PYCLUST_INLINE auto evaluate(const T* planes, Index d, const T* panel, Index width) {
   Tile<T, Count, kTileVectors> values;
   PYCLUST_UNROLL
-  for (int i = 0; i < Count; ++i)
-    for (auto& value : values.at[i]) value = splat(planes[i * (d + 1) + d]);
+  for (int i = 0; i < Count; ++i) {
+    PYCLUST_UNROLL
+    for (int v = 0; v < kTileVectors; ++v) values.at[i][v] = splat(planes[i * (d + 1) + d]);
+  }
+  if (d < 1) __builtin_unreachable();  // Knowing this keeps the tile out of memory.
   values.fold(planes, d + 1, 1, panel, width, d);
   return values;
 }

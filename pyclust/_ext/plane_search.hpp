@@ -29,7 +29,7 @@ class Candidates {
       }
       weights_[row] = square, high = max(high, square);
     }
-    for (int halving = 0; halving < 12; ++halving) {
+    for (int halving = 0; halving < 9; ++halving) {
       const V middle = (3 * low + high) / 4;
       IntVec<T> within = {};
       for (Index row = 0; row < n_; ++row) within -= weights_[row] <= middle;
@@ -42,14 +42,22 @@ class Candidates {
   // Tukey's biweight of each row's distance, which is zero beyond `width`.
   void weigh_slab(V width) {
     const V inverse = 1 / width;
-    for_each_group<8>(n_, [&](Index first, auto count) {
-      Tile<T, count, 1> values;
-      values.fold(rows_ + first * p_, p_, 1, as_panel(plane), kLanes<T>, p_);
-      for (int i = 0; i < count; ++i) {
-        const V ratio = values.at[i][0] * inverse, room = max(1 - ratio * ratio, V{});
-        weights_[first + i] = room * room;
-      }
+    for_each_value([&](Index row, V value) {
+      const V ratio = value * inverse, room = max(1 - ratio * ratio, V{});
+      weights_[row] = room * room;
     });
+  }
+
+  // Σ min(1, (|value| × scale × row_scales[row])^(2^n_squarings)).
+  V loss(V scale, const T* row_scales, int n_squarings) const {
+    V total = {};
+    for_each_value([&](Index row, V value) {
+      V ratio = min(abs(value * scale * row_scales[row]), splat(T(1)));
+      ratio = max(ratio, splat(T(0.01)));  // A high power of less would be slow to underflow.
+      for (int i = 0; i < n_squarings; ++i) ratio *= ratio;
+      total += ratio;
+    });
+    return total;
   }
 
   // Moves each plane `stride` times the way to the weighted fit, by inverse iteration.
@@ -69,7 +77,18 @@ class Candidates {
  private:
   static const T* as_panel(const V* vectors) { return reinterpret_cast<const T*>(vectors); }
 
+  template <class Visit>
+  PYCLUST_INLINE void for_each_value(Visit visit) const {
+    for_each_group<4>(n_, [&](Index first, auto count) {
+      Tile<T, count, 1> values;
+      values.fold(rows_ + first * p_, p_, 1, as_panel(plane), kLanes<T>, p_);
+      for (int i = 0; i < count; ++i) visit(first + i, values.at[i][0]);
+    });
+  }
+
   void accumulate_gram() {
+    if (p_ == 3) return accumulate_small_gram<3>();
+    if (p_ == 4) return accumulate_small_gram<4>();
     for (Index i = 0; i < p_ * p_; ++i) gram_[i] = V{};
     for (Index first = 0; first < n_; first += kChunk) {
       const Index count = min(kChunk, n_ - first);
@@ -88,6 +107,22 @@ class Candidates {
         });
       }
     }
+  }
+
+  // For lines and for planes in space, the whole matrix fits in registers.
+  template <int P>
+  void accumulate_small_gram() {
+    V gram[P][P] = {};
+    for (Index row = 0; row < n_; ++row) {
+      const T* x = rows_ + row * P;
+      PYCLUST_UNROLL
+      for (int i = 0; i < P; ++i) {
+        const V scaled = i < P - 1 ? weights_[row] * x[i] : weights_[row];
+        PYCLUST_UNROLL
+        for (int j = 0; j <= i; ++j) gram[i][j] += j < P - 1 ? scaled * x[j] : scaled;
+      }
+    }
+    std::memcpy(gram_.data(), gram, sizeof gram);
   }
 
   // Cholesky in place, keeping the reciprocals of the diagonal. Exact planes make the matrix
@@ -129,9 +164,11 @@ class Candidates {
 
 // `planes` holds one candidate per column, in a multiple of 16 columns; n is even. Each is laid
 // through its anchor, along that many `neighbors` if any, then refitted to slabs around itself.
+// Its loss is then measured in units where a step of one along column j is 1 / stretch[j] long.
 template <class T>
 void polish_planes(const T* rows, Index n, Index p, T* planes, const T* anchors, const T* neighbors,
-                   Index n_planes, const T* widths, Index n_widths) {
+                   Index n_planes, const T* widths, Index n_widths, const T* stretch,
+                   const T* row_scales, int n_squarings, T* losses) {
   Candidates<T> candidates(rows, n, p);
   Buffer<Vec<T>> anchor(p);
   for (Index first = 0; first < n_planes; first += kLanes<T>) {
@@ -140,8 +177,10 @@ void polish_planes(const T* rows, Index n, Index p, T* planes, const T* anchors,
       anchor[j] = load(anchors + j * n_planes + first);
     }
     const auto count = load(neighbors + first);
-    candidates.weigh_neighbors(anchor, count);
-    candidates.refit(4, count > 0 ? splat(T(1)) : Vec<T>{});
+    if (less_bits(Vec<T>{}, count)) {
+      candidates.weigh_neighbors(anchor, count);
+      candidates.refit(4, count > 0 ? splat(T(1)) : Vec<T>{});
+    }
     candidates.plane[p - 1] = Vec<T>{};
     for (Index j = 0; j < p - 1; ++j) candidates.plane[p - 1] -= candidates.plane[j] * anchor[j];
     for (Index step = 0; step < n_widths; ++step) {
@@ -150,6 +189,14 @@ void polish_planes(const T* rows, Index n, Index p, T* planes, const T* anchors,
       candidates.refit(1, splat(T(step + 2 < n_widths ? 1.8 : 1)));
     }
     for (Index j = 0; j < p; ++j) store(planes + j * n_planes + first, candidates.plane[j]);
+    Vec<T> square = {};
+    for (Index j = 0; j < p - 1; ++j) {
+      const auto slope = candidates.plane[j] * stretch[j];
+      square += slope * slope;
+    }
+    // A slab that lost all its rows has no slope left.
+    const auto loss = candidates.loss(1 / sqrt(square), row_scales, n_squarings);
+    store(losses + first, square > 0 ? loss : splat(kInfinity<T>));
   }
 }
 

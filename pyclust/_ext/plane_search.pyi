@@ -6,4 +6,7 @@ def polish(
     anchors: np.ndarray,
     neighbors: np.ndarray,
     widths: np.ndarray,
-) -> None: ...
+    stretch: np.ndarray,
+    row_scales: np.ndarray,
+    n_squarings: int,
+) -> np.ndarray: ...

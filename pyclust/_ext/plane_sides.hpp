@@ -184,9 +184,9 @@ void update_signs(const T* x, const PlaneBlock* block, const double* weights, co
       for (Index word = 0; word < length; ++word)
         for (int step = 0; step < kWord; step += kStep) {
           const float* panel = rows.panels + (first + word) * kWord * d + step;
-          const auto values = evaluate<count>(rounded + group * p, d, panel, kWord);
+          auto values = evaluate<count>(rounded + group * p, d, panel, kWord);
           PYCLUST_UNROLL
-          for (int i = 0; i < count; ++i) {
+          for (int i = 0; i < count.value; ++i) {
             const auto limit = splat(clear[group + i]);
             PYCLUST_UNROLL
             for (int v = 0; v < kTileVectors; ++v)
@@ -228,7 +228,7 @@ Screening screen_hinges(const T* x, const PlaneBlock* block, const double* weigh
     constexpr int kVectors = kWord / kSingle;
     Vec<float> values[kVectors], chance[kVectors];
     for (int step = 0; step < kWord; step += kStep) {
-      const auto tile = evaluate<1>(rounded.data(), d, rows.panels + first * d + step, kWord);
+      auto tile = evaluate<1>(rounded.data(), d, rows.panels + first * d + step, kWord);
       for (int v = 0; v < kTileVectors; ++v) values[step / kSingle + v] = tile.at[0][v];
     }
     for (int v = 0; v < kVectors; ++v) {

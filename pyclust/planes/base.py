@@ -1,6 +1,9 @@
 """The base of the plane estimators."""
 
+from collections.abc import Callable
+from copy import copy
 from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,18 +11,16 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from .._core.base import Clusterer, TrainingSet
-from .._core.blocks import Source
 from .._core.progress import steps
 from .._core.threads import single_threaded_blas
 from .._core.validation import Seed, check_choice, check_integer, check_number, require_memory
 from ..solvers import TrackedSolver
-from . import passes
-from .coordinates import Coordinates, Frame
 from .lifts import Lift, choose_landmarks, onto_row_space
 from .loop import Assignment, Loop, Rule
 from .model import PlaneModel
-from .partition import Partition, Workspace
-from .starts import Starter
+from .partition import Partition
+from .starts import Start, Starter
+from .workspace import Workspace
 
 _PENALTY_PER_RESIDUAL, _LEAST_PENALTY, _MOST_PENALTY = 0.2, 1e-7, 2.0**-8
 
@@ -108,78 +109,64 @@ class PlaneClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
         """One plane (w, b) for each cluster of `partition`, as the rows of a k × p array."""
         raise NotImplementedError(f"{type(self).__name__} must define step(partition).")
 
+    def predict(self, X: Any) -> np.ndarray:
+        """The nearest plane to each row of `X`."""
+        rows = self._check_rows(X, finite=False)
+        return self._model.labels(rows, self.n_jobs, getattr(X, "columns", None))
+
     def transform(self, X: Any) -> np.ndarray:
         """Each row's distance to each plane; with a kernel, among the landmark features."""
-        rows = self._check_rows(X)
-        return self._model.distances(rows, self.n_jobs)
+        rows = self._check_rows(X, finite=False)
+        return self._model.distances(rows, self.n_jobs, getattr(X, "columns", None))
 
-    def initial_labels(self, X: Any, sample_weight: ArrayLike | None = None) -> np.ndarray:
-        """The labels that `fit` would start from, for use as another estimator's `init`."""
-        scratch = type(self)(**self.get_params(deep=False))
+    def start(self, X: Any, sample_weight: ArrayLike | None = None) -> Start:
+        """The `labels` that `fit` would start from, and their `name`. Nothing is fitted."""
+        scratch = copy(self)
         training = scratch._training_set(scratch._check_rows(X, reset=True), sample_weight)
         with single_threaded_blas:
-            starter = scratch._starter(training, scratch._row_weights(training)[0])[0]
-            labels, _ = starter.labels(self.init)
-        if training.kept is None:
-            return labels
-        everyone = np.full(len(training.kept), -1, np.int32)
-        everyone[training.kept] = labels
-        return everyone
-
-    def _fit(self, training: TrainingSet) -> None:
-        self._check_arguments()
-        solver, k = TrackedSolver(self.solver), self.n_clusters
-        weights, other_weights = self._row_weights(training)
-        starter, lift = self._starter(training, weights)
-        n_features = (
-            starter.rows.shape[1] if self.kernel is None else self._count_landmarks(training)
-        )
-        self._require_memory(len(training.rows), n_features)
-        labels, self.init_ = starter.labels(self.init)
-
-        features = starter.rows
-        if self.kernel is not None:
-            lift = choose_landmarks(self.kernel, features, weights, n_features, training.rng)
-            features = lift.of_all(features, self.n_jobs)
-        source = Source(features, weights, row_cost=_row_cost(n_features, k), n_jobs=self.n_jobs)
-        frame = Frame.around(source)
-        source.map(passes.open_block, frame)
-        source.set_state("labels", labels)
-        if other_weights is not weights:
-            source.set_state("other_weights", other_weights)
-        counts, moments = source.sum(passes.moments, k)
-        total = moments.sum(0)
-        coordinates = Coordinates.of(frame, total, standardize=self.standardize, drop_flat=k > 1)
-        workspace = Workspace(
-            source, frame, coordinates, solver, other_weights is not weights, total
-        )
-        keeps_best = self.resolved_keep() == "best"
-        if self._follows_residual and starter.blur.any():
-            workspace.blur = starter.blur * frame.scale
-        self._settle_penalties(Partition(workspace, counts, moments))
-        if not keeps_best:
-            workspace.blur = None
-        partition = Partition(workspace, counts, moments)
-
-        loop = Loop(workspace, starter.rule)
-        iterations = steps(self.max_iter, type(self).__name__, self.verbose)
-        score = (lambda: starter.score(labels)) if keeps_best else None
-        result = loop.run(partition, self.step, iterations, score)
-
-        self.labels_, self.history_, self.n_iter_ = labels, loop.history, len(loop.history)
-        self.solver_stats_ = solver.stats
-        self._keep_planes(result, lift)
-        if not loop.has_converged:
-            self._warn_out_of_iterations(self.max_iter)
-        if not self.cluster_sizes_.all():
-            n_found = int(np.count_nonzero(self.cluster_sizes_))
-            self._warn_too_few_clusters(n_found, "the data has too few distinct rows")
+            starter, _ = scratch._starter(training, scratch._row_weights(training)[0])
+            labels, name = starter.start(self.init)
+        everyone = np.full(training.n_given_rows, -1, np.int32)
+        everyone[slice(None) if training.kept is None else training.kept] = labels
+        return Start(everyone, name)
 
     def resolved_keep(self) -> str:
         """What `keep` means with this `init`: "best" or "last"."""
         if check_choice("keep", self.keep, ("auto", "best", "last")) != "auto":
             return self.keep
         return "best" if isinstance(self.init, str) and self.init == "auto" else "last"
+
+    def _fit(self, training: TrainingSet) -> None:
+        self._check_arguments()
+        solver, k = TrackedSolver(self.solver), self.n_clusters
+        n_features = self._count_features(*training.rows.shape)
+        weights = self._row_weights(training)
+        starter, lift = self._starter(training, weights[0])
+        labels, self.init_ = starter.start(self.init)
+
+        features = starter.rows
+        if self.kernel is not None:
+            lift = choose_landmarks(self.kernel, features, weights[0], n_features, training.rng)
+            features = lift.of_all(features, self.n_jobs)
+        workspace = Workspace.open(
+            features, labels, k, weights, solver, self.standardize, self.n_jobs
+        )
+        if self._follows_residual and starter.blur.any():
+            workspace.blur = starter.blur * workspace.frame.scale
+        self._settle_penalties(Partition.first(workspace))
+        score: Callable[[], float] | None = partial(starter.score, labels)
+        if self.resolved_keep() == "last":  # The papers' loop, with nothing added.
+            workspace.blur = score = None
+
+        loop = Loop(workspace, starter.rule)
+        result = loop.run(self.step, steps(self.max_iter, type(self).__name__, self.verbose), score)
+        self.labels_, self.history_, self.n_iter_ = labels, loop.history, len(loop.history)
+        self.solver_stats_ = solver.stats
+        self._keep_planes(result, lift)
+        if not loop.has_converged:
+            self._warn_out_of_iterations(self.max_iter)
+        if (n_found := int(np.count_nonzero(self.cluster_sizes_))) < k:
+            self._warn_too_few_clusters(n_found, "it can tell no more rows apart")
 
     def _check_arguments(self) -> None:
         check_integer("max_iter", self.max_iter)
@@ -209,19 +196,21 @@ class PlaneClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
         k, rule = self.n_clusters, self._rule()
         return Starter(rows, weights, k, training, rule, has_kernel, degree, self.n_jobs), lift
 
-    def _count_landmarks(self, training: TrainingSet) -> int:
-        if isinstance(self.n_landmarks, str) and self.n_landmarks == "all":
-            return len(training.rows)
-        return min(len(training.rows), check_integer("n_landmarks", self.n_landmarks))
-
-    def _require_memory(self, n_rows: int, n_features: int) -> None:
-        is_linear = self.kernel is None
+    def _count_features(self, n_rows: int, n_columns: int) -> int:
+        """How many features the planes will have. Too many for the memory are refused."""
+        count, way_out = min(n_rows, n_columns), "Reduce the features first, as by PCA."
+        if self.kernel is not None:
+            takes_all = isinstance(self.n_landmarks, str) and self.n_landmarks == "all"
+            count = (
+                n_rows if takes_all else min(n_rows, check_integer("n_landmarks", self.n_landmarks))
+            )
+            way_out = "Lower n_landmarks."
         require_memory(
-            (4 if is_linear else 12) * n_rows * n_features + 64 * self.n_clusters * n_features**2,
-            f"Fitting {self.n_clusters} planes to {n_rows:,} rows of {n_features:,} "
-            + ("features" if is_linear else "landmark features"),
-            "Reduce the features first, as by PCA." if is_linear else "Lower n_landmarks.",
+            (4 if self.kernel is None else 12) * n_rows * count + 128 * self.n_clusters * count**2,
+            f"Fitting {self.n_clusters} planes to {n_rows:,} rows of {count:,} features",
+            way_out,
         )
+        return count
 
     @property
     def _follows_residual(self) -> bool:
@@ -255,17 +244,7 @@ class PlaneClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
 
         for name in ("coef_", "normals_", "offsets_", "kernel_", "landmarks_", "dual_coef_"):
             self.__dict__.pop(name, None)
-        (w, b), (normals, offsets) = map(frame.in_user_units, (planes, self._model.measured))
-        if lift is not None and self.kernel is not None:
-            self.kernel_, self.landmarks_ = lift.kernel, lift.landmarks
-            self.dual_coef_, self.intercept_ = w, b
-            return
-        if lift is not None:
-            w, normals = w @ lift.landmarks, normals @ lift.landmarks
-            b, offsets = b - w @ lift.origin, offsets - normals @ lift.origin
-        signs = np.sign(normals[np.arange(len(w)), np.abs(normals).argmax(1)])
-        self.coef_, self.intercept_ = w * signs[:, None], b * signs
-        self.normals_, self.offsets_ = normals * signs[:, None], offsets * signs
+        self.__dict__.update(self._model.geometry(planes, has_kernel=self.kernel is not None))
 
     def _predict(self, rows: np.ndarray) -> np.ndarray:
         return self._model.labels(rows, self.n_jobs)
@@ -278,8 +257,3 @@ class PlaneClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
 
 def is_auto(value: object) -> bool:
     return isinstance(value, str) and value == "auto"
-
-
-def _row_cost(n_features: int, k: int) -> int:
-    """Most passes read a float32 copy laid out for vectors, so their multiply-adds are cheap."""
-    return 8 + n_features * (k + 4) // 6

@@ -21,7 +21,7 @@ from .._ext.plane_sides import Hinges
 from ..solvers import LowRank
 from .partition import Partition
 
-_ROWS_PER_UNKNOWN, _FEWEST_ROWS = 16, 192  # in a screened problem
+_ROWS_PER_UNKNOWN, _FEWEST_ROWS = 24, 256  # in a screened problem
 _ROUNDS_BEFORE_WIDENING = 6
 
 
@@ -49,10 +49,12 @@ def minimize_hinges(
 ) -> Callable[[np.ndarray, list[int]], np.ndarray]:
     """The CCCP update that fixes the signs at the current planes, and solves each cluster's QP.
 
-    `quadratics` holds each cluster's M. Planes known to be near the answers may be given as
-    `guesses`; they only save time.
+    `quadratics` holds each cluster's M. `guesses` are planes near the answers, by default those of
+    the last pass; they only save time.
     """
-    guesses = np.zeros(quadratics.shape[:2]) if guesses is None else guesses
+    if guesses is None:
+        last = partition.last_planes
+        guesses = np.zeros(quadratics.shape[:2]) if last is None else last
     problems = [
         _Problem(partition, cluster, quadratics[cluster], hinges, screening, guesses[cluster])
         for cluster in range(partition.n_clusters)

@@ -9,8 +9,9 @@ import numpy as np
 
 from .._ext.plane_algebra import unit_normals, without_slope
 from . import passes
-from .partition import Partition, Workspace
+from .partition import Partition
 from .proximal import center, proximal_planes, through
+from .workspace import Workspace
 
 _PATIENCE = 2  # passes without a better score before keep="best" stops
 _LEAST_GAIN = 1e-3
@@ -52,13 +53,12 @@ class Loop:
 
     def run(
         self,
-        partition: Partition,
         step: Callable[[Partition], np.ndarray],
         iterations: Iterable[int],
         score: Callable[[], float] | None,
     ) -> Assignment:
         """Iterate until a labelling repeats; return the last pass, or the best by `score`."""
-        seen = {self._hash}
+        partition, seen = Partition.first(self.workspace), {self._hash}
         best_score, n_stale = -math.inf, 0
         for iteration in iterations:
             self._n_changed = 0

@@ -1,11 +1,14 @@
 """Fitted planes, applied to any rows."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from .._core.blocks import Block, Source
-from .._core.validation import require_memory
+from .._core.validation import require_finite, require_memory
+from .._ext.columns import all_finite
 from .._ext.plane_fit import PlaneRows
 from .coordinates import Frame
 from .lifts import Lift
@@ -13,7 +16,10 @@ from .lifts import Lift
 
 @dataclass
 class PlaneModel:
-    """`compared` are the planes whose |values| decide labels; those of `measured` are distances."""
+    """`compared` are the planes whose |values| decide labels; those of `measured` are distances.
+
+    The rows given need not have been checked for NaN; `columns` names theirs in the error.
+    """
 
     lift: Lift | None
     frame: Frame
@@ -21,25 +27,57 @@ class PlaneModel:
     measured: np.ndarray
     cutoff: float
 
-    def labels(self, rows: np.ndarray, n_jobs: int | None) -> np.ndarray:
-        def label(block: Block, out: np.ndarray) -> None:
-            self._view(block).assign(self.compared, out, self.cutoff)
+    def labels(
+        self, rows: np.ndarray, n_jobs: int | None, columns: Sequence | None = None
+    ) -> np.ndarray:
+        def label(view: PlaneRows, out: np.ndarray) -> None:
+            view.assign(self.compared, out, self.cutoff)
 
-        return self._source(rows, n_jobs).per_row(label, dtype=np.int32)
+        return self._per_row(label, rows, n_jobs, columns, dtype=np.int32)
 
-    def distances(self, rows: np.ndarray, n_jobs: int | None) -> np.ndarray:
-        def measure(block: Block, out: np.ndarray) -> None:
-            self._view(block).distances(self.measured, out)
+    def distances(
+        self, rows: np.ndarray, n_jobs: int | None, columns: Sequence | None = None
+    ) -> np.ndarray:
+        def measure(view: PlaneRows, out: np.ndarray) -> None:
+            view.distances(self.measured, out)
 
         k = len(self.measured)
         require_memory(8 * len(rows) * k, "The table of distances", "Pass fewer rows at a time.")
         dtype = rows.dtype if self.lift is None else np.float64
-        distances = self._source(rows, n_jobs).per_row(measure, dtype=dtype, width=k)
+        distances = self._per_row(measure, rows, n_jobs, columns, dtype=dtype, width=k)
         return distances.astype(rows.dtype, copy=False)
 
-    def _source(self, rows: np.ndarray, n_jobs: int | None) -> Source:
-        lifting = 0 if self.lift is None else self.lift.landmarks.size
-        return Source(rows, row_cost=self.compared.size + lifting, n_jobs=n_jobs)
+    def geometry(self, planes: np.ndarray, has_kernel: bool) -> dict[str, Any]:
+        """The estimator's attributes that describe `planes`, in the user's units."""
+        (w, b), (normals, offsets) = map(self.frame.in_user_units, (planes, self.measured))
+        lift = self.lift
+        if lift is not None and has_kernel:
+            kernel = {"kernel_": lift.kernel, "landmarks_": lift.landmarks}
+            return kernel | {"dual_coef_": w, "intercept_": b}
+        if lift is not None:
+            w, normals = w @ lift.landmarks, normals @ lift.landmarks
+            b, offsets = b - w @ lift.origin, offsets - normals @ lift.origin
+        signs = np.sign(normals[np.arange(len(w)), np.abs(normals).argmax(1)])
+        return {
+            "coef_": w * signs[:, None],
+            "intercept_": b * signs,
+            "normals_": normals * signs[:, None],
+            "offsets_": offsets * signs,
+        }
 
-    def _view(self, block: Block) -> PlaneRows:
-        return self.frame.view(block.rows if self.lift is None else self.lift(block.rows))
+    def _per_row(
+        self,
+        fill: Callable[[PlaneRows, np.ndarray], None],
+        rows: np.ndarray,
+        n_jobs: int | None,
+        columns: Sequence | None,
+        **output: Any,
+    ) -> np.ndarray:
+        def fill_block(block: Block, out: np.ndarray) -> None:
+            fill(self.frame.view(block.rows if self.lift is None else self.lift(block.rows)), out)
+            if not all_finite(block.rows.ravel()):  # Cheap here, with the block still in the cache.
+                require_finite(rows, "X", columns)
+
+        lifting = 0 if self.lift is None else self.lift.landmarks.size
+        source = Source(rows, row_cost=self.compared.size + lifting, n_jobs=n_jobs)
+        return source.per_row(fill_block, **output)

@@ -1,44 +1,18 @@
 """What a step is given: the clusters as they stand, and the tools to fit planes to them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from .._core.blocks import Block, Source
+from .._core.blocks import Block
 from .._ext.plane_algebra import advance
 from .._ext.plane_sides import Sides
-from ..solvers import TrackedSolver
 from . import passes
-from .coordinates import Coordinates, Frame
 from .proximal import proximal_planes
+from .workspace import Workspace
 
 _MOST_REMOVED = 4.0  # times what remains, before moments are summed afresh
-_LEAST_RIDGE = 1e-13  # of a column's sum of squares, to outweigh rounding in a Gram matrix
-
-
-@dataclass
-class Workspace:
-    """What stays the same throughout a fit."""
-
-    source: Source
-    frame: Frame
-    coordinates: Coordinates
-    solver: TrackedSolver
-    has_other_weights: bool
-    total_moments: np.ndarray
-    blur: np.ndarray | None = None  # a deviation that each column of z gains within a cluster
-
-    @cached_property
-    def least_ridge(self) -> np.ndarray:
-        matrix = self.coordinates.matrix
-        squares = (self.total_moments.dot(matrix) * matrix).sum(0)
-        return _LEAST_RIDGE * len(squares) * squares + 1e-300
-
-    def to_model(self, rows: np.ndarray) -> np.ndarray:
-        """Rows of the source as [y 1]."""
-        return self.frame.augmented(rows) @ self.coordinates.matrix
 
 
 class Partition:
@@ -57,16 +31,22 @@ class Partition:
         HᵀH and GᵀG.
     kpc_planes : (k, p) array
         Each cluster's least-squares plane, with ‖w‖ = 1.
+    last_planes : (k, p) array or None
+        The planes that made these clusters; None at the start.
     solver : TrackedSolver
         The user's back end; what it solves counts towards `solver_stats_`.
     """
 
     def __init__(self, workspace: Workspace, counts: np.ndarray, moments: np.ndarray) -> None:
         self._removed: np.ndarray | float = 0.0  # what has been taken off the moments' diagonals
-        self._last_planes: np.ndarray | None = None
+        self.last_planes: np.ndarray | None = None
         self.workspace, self.solver = workspace, workspace.solver
         self.n_clusters, self.counts, self._moments = len(counts), counts, moments
         self.cccp_steps = 0
+
+    @classmethod
+    def first(cls, workspace: Workspace) -> "Partition":
+        return cls(workspace, workspace.first_counts, workspace.first_moments)
 
     def after_moves(self, planes: np.ndarray, counts: np.ndarray, grams: np.ndarray) -> "Partition":
         """The partition once `planes` have made these rows join ([0]) and leave ([1]) clusters."""
@@ -76,7 +56,7 @@ class Partition:
             # What is left would drown in the rounding error of what has gone.
             (counts, moments), removed = self.workspace.source.sum(passes.moments, len(counts)), 0.0
         moved = Partition(self.workspace, counts, moments)
-        moved._removed, moved._last_planes = removed, planes
+        moved._removed, moved.last_planes = removed, planes
         return moved
 
     @cached_property
@@ -103,8 +83,8 @@ class Partition:
             matrix[-1, :-1] = 0
             planes = proximal_planes(matrix.T @ self._blurred(self._moments) @ matrix)
             planes[:, -1] -= planes[:, :-1] @ coordinates.matrix[-1, :-1]
-        if self._last_planes is not None:  # Facing as before, so that few rows change sides.
-            planes *= np.copysign(1.0, np.vecdot(planes, self._last_planes))[:, None]
+        if self.last_planes is not None:  # Facing as before, so that few rows change sides.
+            planes *= np.copysign(1.0, np.vecdot(planes, self.last_planes))[:, None]
         return planes
 
     def _blurred(self, moments: np.ndarray) -> np.ndarray:

@@ -1,6 +1,5 @@
 """The starting labels that the plane methods of a study share."""
 
-import warnings
 from dataclasses import dataclass
 
 import joblib
@@ -33,17 +32,13 @@ class SharedStarts:
             settings["kernel"] = "rbf"  # A start asks only whether there is a kernel.
         key = joblib.hash(settings | {"n_jobs": None})
         if key not in self.made:
-            self.made[key] = self._make(KPC(**settings, n_landmarks=2, max_iter=1))
+            self.made[key] = self._make(KPC(**settings))
         return self.made[key]
 
     def _make(self, starter: KPC) -> Start:
         rows = self._rows
         run = timed(
-            lambda: starter.initial_labels(rows),
-            warm_up=lambda: starter.initial_labels(rows[:_WARM_UP_ROWS]),
+            lambda: starter.start(rows),
+            warm_up=lambda: starter.start(rows[:_WARM_UP_ROWS]),
         )
-        name = starter.init if isinstance(starter.init, str) else "labels"
-        if name == "auto":  # Only a fit reports what "auto" chose, so make a token one.
-            with warnings.catch_warnings(action="ignore"):
-                name = starter.fit(rows).init_
-        return Start(name, run.result, run.seconds)
+        return Start(run.result.name, run.result.labels, run.seconds)

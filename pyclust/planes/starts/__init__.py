@@ -1,5 +1,5 @@
 """First labels for the plane methods, and the scores that choose among labellings."""
 
-from .choice import Starter
+from .choice import Start, Starter
 
-__all__ = ["Starter"]
+__all__ = ["Start", "Starter"]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from .graph import CutScore
 from .mixture import MixtureScore
 from .nng import nng_labels
 from .sample import Standardized, discrete_blur
-from .search import PlaneSearch
+from .search import Effort, PlaneSearch
 
 _NAMES = ("auto", "nng", "k-means", "planes", "random")
 _SEARCHED_ROWS, _SCORED_ROWS = 8192, 2000
@@ -29,6 +29,11 @@ _MOST_SEARCHED_FEATURES = 50
 _LEAST_GAIN, _MOST_RATIO = 0.15, 0.22
 
 Labeller = Callable[[np.ndarray], np.ndarray]
+
+
+class Start(NamedTuple):
+    labels: np.ndarray
+    name: str
 
 
 @dataclass
@@ -44,17 +49,19 @@ class Starter:
     n_neighbors: int
     n_jobs: int | None
 
-    def labels(self, init: Any) -> tuple[np.ndarray, str]:
+    def start(self, init: Any) -> Start:
         """A new int32 array of labels, and the name of the start that gave it."""
         if not isinstance(init, str):
-            return _given_labels(init, self.k, self.training), "labels"
+            return Start(_given_labels(init, self.k, self.training), "labels")
         check_choice("init", init, _NAMES)
         if self.k == 1 and not self._leaves_rows_out:
-            return np.zeros(len(self.rows), np.int32), init
+            return Start(np.zeros(len(self.rows), np.int32), init)
         if init == "random":
-            return self.training.rng.permutation(len(self.rows)).astype(np.int32) % self.k, init
+            return Start(
+                self.training.rng.permutation(len(self.rows)).astype(np.int32) % self.k, init
+            )
         if init == "nng":
-            return nng_labels(self.rows, self.k, self.n_neighbors, self.n_jobs), init
+            return Start(nng_labels(self.rows, self.k, self.n_neighbors, self.n_jobs), init)
         if init == "auto":
             labeller, init = self._best_on_graph() if self.has_kernel else self._best_as_mixture()
         else:
@@ -64,7 +71,7 @@ class Starter:
             out[:] = labeller(block.rows)
 
         source = Source(self.rows, row_cost=self.k * self.rows.shape[1] + 32, n_jobs=self.n_jobs)
-        return source.per_row(label, dtype=np.int32), init
+        return Start(source.per_row(label, dtype=np.int32), init)
 
     def score(self, labels: np.ndarray) -> float:
         """How good a labelling of all rows is, judged on a sample; more is better."""
@@ -119,12 +126,14 @@ class Starter:
             np.ascontiguousarray(rows[:, columns]), weights, drop_flat=self.k > 1
         )
         limit = None if self.has_kernel else self.rule.max_distance
-        width = None if limit is None else limit / standard.coordinates.unit
-        rng, has_clutter = self.training.rng, self._leaves_rows_out
-        search = PlaneSearch(standard.rows, weights, self.k, rng, has_clutter, width)
+        width = None if limit is None else min(max(limit / standard.coordinates.unit, 1e-9), 1e3)
+        effort = Effort.at(
+            len(self.rows), standard.rows.shape[1] - 1, self.k, self._leaves_rows_out
+        )
+        search = PlaneSearch(standard.rows, weights, self.k, self.training.rng, effort, width)
         planes = search.run()
         compared = standard.coordinates.for_passes(planes)
-        cutoff = search.width if has_clutter else math.inf
+        cutoff = search.reach() if self._leaves_rows_out else math.inf
         model = PlaneModel(None, standard.frame, compared, compared, cutoff)
         return (
             lambda rows: model.labels(np.ascontiguousarray(rows[:, columns]), n_jobs=1),
@@ -136,7 +145,7 @@ class Starter:
             return self._planes(slice(None))[0], "planes"
         kmeans, rows = self._kmeans(), self.rows[self._scored]
         n, d = len(rows), np.count_nonzero((rows != rows[0]).any(0))
-        if d > _MOST_SEARCHED_FEATURES or n <= self.k * d:
+        if d > _MOST_SEARCHED_FEATURES or n <= 2 * self.k * d:
             return kmeans, "k-means"
         is_continuous = self.blur == 0
         if is_continuous.sum() > 1:

@@ -10,13 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._core.scaling import unit_scale
 from ..._ext.plane_algebra import unit_normals
 from ..._ext.plane_fit import PlaneRows
 from ..._ext.plane_search import polish
 from ..proximal import proximal_planes
 
 # Widths are in units of the data's spread.
-_FIRST_WIDTH, _LEAST_WIDTH, _MOST_WIDTH = 0.15, 1e-4, 0.3
+_FIRST_WIDTH, _LEAST_WIDTH, _MOST_WIDTH = 0.15, 3e-4, 0.3
+_GRID = 2.0**-13
 _WIDTH_IN_DEVIATIONS = 4.0
 _WIDEST_SLAB = 3.5
 _LEAST_GAIN = 0.01  # of the loss; a swap that gains less counts as failed
@@ -33,7 +35,7 @@ class Effort(NamedTuple):
     n_failures: int
 
     @classmethod
-    def at(cls, d: int, k: int, has_clutter: bool) -> "Effort":
+    def at(cls, n: int, d: int, k: int, has_clutter: bool) -> "Effort":
         """In many dimensions a neighbourhood holds rows of every plane, and says little.
 
         There a slab as wide as the data does better: it turns towards the direction in which the
@@ -41,7 +43,9 @@ class Effort(NamedTuple):
         """
         n_rows, n_steps = min(max(16 * k * (d + 1), 512), 4096), min(4 + 2 * d, 30)
         if d <= 4 and has_clutter:
-            return cls(64, 32, 0.1, 0.1, max(n_rows, 2048), 8, n_refits=1, n_failures=6)
+            is_large = n > 30_000  # Beside the fit of so many rows, a longer search costs little.
+            n_rows = max(n_rows, 2048 if is_large else 768)
+            return cls(64, 48, 0.1, 0.1, n_rows, 6, n_refits=1, n_failures=8 if is_large else 3)
         if d <= 4:
             return cls(32, 16, 0.2, 0.4, n_rows, n_steps, n_refits=2, n_failures=2)
         return cls(64 if k * d < 40 else 128, 16, 0.5, 1.4, n_rows, n_steps, 3, n_failures=3)
@@ -55,13 +59,17 @@ class PlaneSearch:
     weights: np.ndarray
     k: int
     rng: np.random.Generator
-    has_clutter: bool
+    effort: Effort
     fixed_width: float | None
 
     def __post_init__(self) -> None:
         n, d = len(self.rows), self.rows.shape[1] - 1
-        self.width = _FIRST_WIDTH if self.fixed_width is None else self.fixed_width
-        self._effort = Effort.at(d, self.k, self.has_clutter)
+        self.width, grid = _FIRST_WIDTH, _GRID
+        if self.fixed_width is not None:
+            grid = min(1 / (16 * float(unit_scale(self.fixed_width))), 2.0**-8)
+            self.width = round(self.fixed_width / grid * 16) * grid / 16
+        # The search is chaotic. On a grid, it does not see the rounding of a shift or a unit.
+        self.rows, self._grid = np.rint(self.rows / grid) * grid, grid
         self._shares = self.weights / self.weights.sum()
         self._view = PlaneRows(np.ascontiguousarray(self.rows[:, :d]), np.zeros(d), np.ones(d))
         self._columns = np.ascontiguousarray(self.rows.T)
@@ -71,9 +79,12 @@ class PlaneSearch:
         damping = 1 + np.square(np.vecdot(self.rows, self.rows) / (25 * d))
         gram = self._view.moments(self._labels, 1, self._shares / damping)[1][0]
         variances, axes = np.linalg.eigh(gram[:d, :d])
+        self._stretch = (np.maximum(variances, 1e-12) ** -0.5).astype(np.float32)
         self._whiten = np.eye(d + 1)
-        self._whiten[:d, :d] = axes / np.sqrt(np.maximum(variances, 1e-12))
+        self._whiten[:d, :d] = axes * self._stretch
         self._white = np.clip(self.rows @ self._whiten, -1e6, 1e6).astype(np.float32)
+        # Within a width that the user gave, all rows are about equally good.
+        self._n_squarings = 1 if self.fixed_width is None else 4
 
     def run(self) -> np.ndarray:
         """The planes, with unit normals."""
@@ -93,23 +104,31 @@ class PlaneSearch:
                 planes = trial
             else:
                 self._assign(planes)
-            if n_failures == self._effort.n_failures:
+            if n_failures == self.effort.n_failures:
                 break
         return planes
 
     def crispness(self, planes: np.ndarray) -> float:
-        """The median ratio of a row's distances to its nearest and its second plane."""
+        """The median ratio of a row's distances to its nearest and its second plane.
+
+        Any d rows lie on a plane, so that many for each are not counted.
+        """
         nearest, second = _two_least(np.abs(planes @ self._columns))
         ratios = (nearest + 1e-12) / (second + 1e-12)
-        return float(np.quantile(ratios, 0.5, weights=self._shares, method="inverted_cdf"))
+        level = min(1, (1 + planes[:, 1:].size / len(ratios)) / 2)
+        return float(np.quantile(ratios, level, weights=self._shares, method="inverted_cdf"))
+
+    def reach(self) -> float:
+        """The width, or more if that would hold too few rows to fit the planes to."""
+        enough = min(self.k * self.rows.shape[1], len(self.rows) - 1)
+        return max(self.width, np.partition(self._least, enough)[enough] + self._grid)
 
     def _assign(self, planes: np.ndarray) -> int:
         return self._view.assign(planes, self._labels, self.width, least=self._least)
 
     def _row_losses(self, distances: np.ndarray) -> np.ndarray:
-        losses = np.square(np.minimum(distances, self.width) / self.width)
-        # Within a width that the user gave, all rows are about equally good.
-        for _ in range(0 if self.fixed_width is None else 3):
+        losses = np.minimum(distances, self.width) / self.width
+        for _ in range(self._n_squarings):
             losses *= losses
         return losses
 
@@ -128,7 +147,7 @@ class PlaneSearch:
 
     def _refit(self, planes: np.ndarray) -> np.ndarray:
         self._assign(planes)
-        for _ in range(self._effort.n_refits):
+        for _ in range(self.effort.n_refits):
             counts, grams = self._view.moments(self._labels, len(planes), self._shares)
             planes = np.where(counts[:, None] > 0, proximal_planes(grams), planes)
             if not self._assign(planes):
@@ -137,37 +156,48 @@ class PlaneSearch:
 
     def _with_one_more(self, planes: np.ndarray) -> np.ndarray:
         """Adds the candidate that takes most off the loss of the rows as last assigned."""
-        losses = self._row_losses(self._least) + 1e-30
-        need = (self._shares * losses).cumsum()
-        n_rows = min(self._effort.n_rows, 2 * len(need))
+        effort = self.effort
+        need = (self._shares * (self._row_losses(self._least) + 1e-30)).cumsum()
+        n_rows = min(effort.n_rows, 2 * len(need))
         marks = (np.arange(n_rows) + self.rng.random()) * (need[-1] / n_rows)
         drawn = need[:-1].searchsorted(marks)
-        candidates = self._candidates(self._white[drawn])
-        offered = self._row_losses(np.abs(candidates @ self._columns[:, drawn]))
-        best = np.minimum(offered / losses[drawn], 1).sum(1).argmin()
-        return np.concatenate([planes, candidates[best : best + 1]])
+        white = self._white.take(drawn, axis=0)
+        row_scales = (1 / np.minimum(self._least[drawn] + 1e-12, self.width)).astype(np.float32)
 
-    def _candidates(self, white: np.ndarray) -> np.ndarray:
-        """Planes polished on these whitened rows, in slabs that narrow down to the width."""
-        effort, rng, d = self._effort, self.rng, white.shape[1] - 1
+        candidates, neighbors, slabs = self._guesses()
+        anchors = white[self.rng.integers(n_rows, size=effort.n_candidates)].T.copy()
+        losses = polish(
+            white,
+            candidates,
+            anchors,
+            neighbors,
+            slabs,
+            self._stretch,
+            row_scales,
+            self._n_squarings,
+        )
+        best = candidates[:, losses.argmin()] if losses.min() < np.inf else np.eye(len(anchors))[0]
+        return np.concatenate([planes, unit_normals((self._whiten @ best)[None])])
+
+    def _guesses(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each candidate's random direction, its count of neighbours, and its narrowing slabs."""
+        effort, d = self.effort, self.rows.shape[1] - 1
         n = effort.n_candidates
-        is_local, (size, slab) = np.arange(n) < effort.n_local, rng.random((2, n))
-        anchors = white[rng.integers(len(white), size=n)].T.copy()
-        planes = rng.standard_normal((d + 1, n), np.float32)
-        planes /= np.sqrt(np.square(planes[:d]).sum(0))
-        neighbors = is_local * (2 * d + 2) * 4**size
+        is_local, (size, slab) = np.arange(n) < effort.n_local, self.rng.random((2, n), np.float32)
+        directions = self.rng.standard_normal((d + 1, n), np.float32)
+        directions /= np.sqrt(np.square(directions[:d]).sum(0))
         first = np.where(
             is_local,
             effort.local_slab * 0.5**slab,
             effort.least_random_slab * (_WIDEST_SLAB / effort.least_random_slab) ** slab,
         )
-        last = np.minimum(min(self.width, _FIRST_WIDTH), first)
-        progress = np.minimum(np.arange(effort.n_steps) / (effort.n_steps - 2), 1)
-        slabs = first * (last / first) ** progress[:, None]
-        polish(white, planes, anchors, neighbors.astype(np.float32), slabs.astype(np.float32))
-        found = (self._whiten @ planes).T
-        found[~found[:, :d].any(1), 0] = 1  # A slab that lost all its rows has no direction.
-        return unit_normals(found)
+        last = np.minimum(float(min(self.width, _FIRST_WIDTH)), first)
+        progress = np.minimum(np.arange(effort.n_steps, dtype=np.float32) / (effort.n_steps - 2), 1)
+        return (
+            directions,
+            4**size * (2 * d + 2) * is_local,
+            first * (last / first) ** progress[:, None],
+        )
 
     def _without_least_useful(self, planes: np.ndarray) -> np.ndarray:
         nearest, second = map(self._row_losses, _two_least(np.abs(planes @ self._columns)))
