@@ -110,7 +110,8 @@ def test_the_search_finds_estimators():
 def test_clones_and_pickles(cls):
     X = blobs()
     model = build(cls).fit(X)
-    assert_same_bits(model, clone(model).fit(X))
+    for _ in range(5):  # Each fit finds its buffers at other addresses.
+        assert_same_bits(model, clone(model).fit(X))
     copy = pickle.loads(pickle.dumps(model))
     assert_same_bits(model, copy)
     if hasattr(cls, "predict"):

@@ -285,15 +285,15 @@ void gather_hinges(const T* x, const PlaneBlock* block, const double* weights, c
       for (const HingeSet* set = sets; set < sets + n_sets; ++set) {
         if (!(set->drawn[word] >> bit & 1)) continue;
         double* z = drawn_rows;
+        for (Index j = 0; j < d; ++j) z[j] = rows.at(row, j);
+        z[d] = 1;
+        // Apart from the stores: the compiler gives a loop that might overlap its output two
+        // forms, which round differently.
         Vec<double> products = {};
         Index j = 0;
-        for (; j + kWide <= d; j += kWide) {
-          store(z + j, rows.chunk(row, j));
-          products += load(z + j) * load(plane + j);
-        }
-        double value = sum_lanes(products) + plane[d];
-        for (; j < d; ++j) z[j] = rows.at(row, j), value += z[j] * plane[j];
-        z[d] = 1;
+        for (; j + kWide <= p; j += kWide) products += load(z + j) * load(plane + j);
+        double value = sum_lanes(products);
+        for (; j < p; ++j) value += z[j] * plane[j];
 
         const double target = set->direction * set->margin;
         const double force = set->direction * set->cost * (weights ? weights[row] : 1);
