@@ -116,14 +116,15 @@ def test_a_scan_is_fitted_as_well_as_by_ransac_wherever_it_lies(voxel):
 
 
 @pytest.mark.parametrize("rule", [{"max_distance": 0.01}, {"trim": 0.3}])
-def test_unequal_and_parallel_planes_are_found_in_clutter(rule):
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("seed", range(4))
+def test_unequal_and_parallel_planes_are_found_in_clutter(rule, seed):
+    rng = np.random.default_rng(seed)
     sizes = [12_000, 1500, 400, 6000]
     floor, shelf, wall, clutter = (rng.uniform(0, 5, (size, 3)) for size in sizes)
     floor[:, 2], shelf[:, 2], wall[:, 0] = 0, 0.08, 4
     X = np.concatenate([floor, shelf, wall, clutter]) + rng.normal(0, 0.002, (sum(sizes), 3))
     X[-1] = 1e30  # as scanners mark a missing return
-    model = KPC(3, random_state=0, **rule).fit(X)
+    model = KPC(3, random_state=seed, **rule).fit(X)
     order = np.argsort(-model.cluster_sizes_)
     assert_allclose(model.normals_[order], [[0, 0, 1], [0, 0, 1], [1, 0, 0]], atol=0.002)
     assert_allclose(model.offsets_[order], [0, -0.08, -4], atol=0.005)

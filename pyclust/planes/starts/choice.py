@@ -130,7 +130,9 @@ class Starter:
         effort = Effort.at(
             len(self.rows), standard.rows.shape[1] - 1, self.k, self._leaves_rows_out
         )
-        search = PlaneSearch(standard.rows, weights, self.k, self.training.rng, effort, width)
+        search = PlaneSearch(
+            standard.rows, weights, self.k, self.training.rng, effort, self._leaves_rows_out, width
+        )
         planes = search.run()
         compared = standard.coordinates.for_passes(planes)
         cutoff = search.reach() if self._leaves_rows_out else math.inf

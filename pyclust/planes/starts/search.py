@@ -1,6 +1,6 @@
 """The "planes" start: a search for the k planes that hold the most rows.
 
-A row's loss is its squared distance to its nearest plane, capped at a width that follows the noise.
+A row's loss is a power of its distance to its nearest plane, capped at a width that follows the noise.
 Planes are added one at a time, each the best of many candidates polished on the rows still
 unexplained. Then a spare plane is added and the least useful dropped, for as long as that helps.
 """
@@ -20,8 +20,10 @@ from ..proximal import proximal_planes
 _FIRST_WIDTH, _LEAST_WIDTH, _MOST_WIDTH = 0.15, 3e-4, 0.3
 _GRID = 2.0**-13
 _WIDTH_IN_DEVIATIONS = 4.0
+_MOST_ROWS = 4096
+_SHARE_BY_CHANCE, _PATIENCE_FOR_SMALL_PLANES = 0.03, 16
 _WIDEST_SLAB = 3.5
-_LEAST_GAIN = 0.01  # of the loss; a swap that gains less counts as failed
+_LEAST_GAIN = 0.02  # of the loss; a swap that gains less counts as failed
 
 
 class Effort(NamedTuple):
@@ -41,7 +43,7 @@ class Effort(NamedTuple):
         There a slab as wide as the data does better: it turns towards the direction in which the
         rows crowd most about their middle.
         """
-        n_rows, n_steps = min(max(16 * k * (d + 1), 512), 4096), min(4 + 2 * d, 30)
+        n_rows, n_steps = min(max(16 * k * (d + 1), 512), _MOST_ROWS), min(4 + 2 * d, 30)
         if d <= 4 and has_clutter:
             is_large = n > 30_000  # Beside the fit of so many rows, a longer search costs little.
             n_rows = max(n_rows, 2048 if is_large else 768)
@@ -60,6 +62,7 @@ class PlaneSearch:
     k: int
     rng: np.random.Generator
     effort: Effort
+    has_clutter: bool
     fixed_width: float | None
 
     def __post_init__(self) -> None:
@@ -83,8 +86,8 @@ class PlaneSearch:
         self._whiten = np.eye(d + 1)
         self._whiten[:d, :d] = axes * self._stretch
         self._white = np.clip(self.rows @ self._whiten, -1e6, 1e6).astype(np.float32)
-        # Within a width that the user gave, all rows are about equally good.
-        self._n_squarings = 1 if self.fixed_width is None else 4
+        # A flat-bottomed loss, or else splitting a large plane in two gains more than a small one.
+        self._n_squarings = 2 if self.fixed_width is None else 4
 
     def run(self) -> np.ndarray:
         """The planes, with unit normals."""
@@ -92,21 +95,39 @@ class PlaneSearch:
         for _ in range(self.k):
             planes = self._refit(self._with_one_more(planes))
         n_failures = 0
-        for _ in range(10 * self.k):
+        for _ in range(10 * self.k + _PATIENCE_FOR_SMALL_PLANES):
             has_narrowed = self._adapt_width()
             loss = self._loss()
-            trial = self._refit(
-                self._without_least_useful(self._refit(self._with_one_more(planes)))
+            fewer, least_worth = self._without_least_useful(
+                self._refit(self._with_one_more(planes))
             )
+            trial = self._refit(fewer)
             gain = loss - self._loss()
             n_failures = 0 if has_narrowed or gain > _LEAST_GAIN * loss else n_failures + 1
             if gain > 0:
                 planes = trial
             else:
                 self._assign(planes)
-            if n_failures == self.effort.n_failures:
+            if n_failures >= self.effort.n_failures and not self._tries_harder(
+                least_worth / (loss + 1e-300)
+            ):
                 break
         return planes
+
+    def _tries_harder(self, least_share: float) -> bool:
+        """Where a plane holds little more than any slab of clutter, a small one may be hiding."""
+        if (
+            not self.has_clutter
+            or least_share > _SHARE_BY_CHANCE
+            or self.effort.n_rows == _MOST_ROWS
+        ):
+            return False
+        self.effort = self.effort._replace(
+            n_rows=_MOST_ROWS,
+            n_steps=max(self.effort.n_steps, 12),
+            n_failures=_PATIENCE_FOR_SMALL_PLANES,
+        )
+        return True
 
     def crispness(self, planes: np.ndarray) -> float:
         """The median ratio of a row's distances to its nearest and its second plane.
@@ -116,7 +137,7 @@ class PlaneSearch:
         nearest, second = _two_least(np.abs(planes @ self._columns))
         ratios = (nearest + 1e-12) / (second + 1e-12)
         level = min(1, (1 + planes[:, 1:].size / len(ratios)) / 2)
-        return float(np.quantile(ratios, level, weights=self._shares, method="inverted_cdf"))
+        return _quantile(ratios, level, self._shares)
 
     def reach(self) -> float:
         """The width, or more if that would hold too few rows to fit the planes to."""
@@ -140,8 +161,10 @@ class PlaneSearch:
         inside = self._shares * (self._least <= self.width)
         if self.fixed_width is not None or not inside.any():
             return False
-        before = self.width
-        deviation = before * (inside @ self._row_losses(self._least) / inside.sum()) ** 0.5
+        before, within = self.width, np.minimum(self._least, self.width)
+        deviation = (inside @ np.square(within) / inside.sum()) ** 0.5
+        if self.has_clutter:  # The clutter within the width would keep it wide.
+            deviation = min(deviation, 1.5 * _quantile(within, 0.5, inside))
         self.width = min(max(_WIDTH_IN_DEVIATIONS * deviation, _LEAST_WIDTH), _MOST_WIDTH)
         return self.width < 0.7 * before
 
@@ -199,10 +222,12 @@ class PlaneSearch:
             first * (last / first) ** progress[:, None],
         )
 
-    def _without_least_useful(self, planes: np.ndarray) -> np.ndarray:
+    def _without_least_useful(self, planes: np.ndarray) -> tuple[np.ndarray, float]:
+        """The other planes, and the least that any of them takes off the loss."""
         nearest, second = map(self._row_losses, _two_least(np.abs(planes @ self._columns)))
         worth = np.bincount(self._labels + 1, self._shares * (second - nearest), len(planes) + 1)
-        return np.delete(planes, worth[1:].argmin(), axis=0)
+        dropped, weakest = worth[1:].argsort()[:2]
+        return np.delete(planes, dropped, axis=0), worth[1 + weakest]
 
 
 def _two_least(distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -212,3 +237,7 @@ def _two_least(distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         np.minimum(second, np.maximum(nearest, row), out=second)
         np.minimum(nearest, row, out=nearest)
     return nearest, second
+
+
+def _quantile(values: np.ndarray, level: float, weights: np.ndarray) -> float:
+    return float(np.quantile(values, level, weights=weights, method="inverted_cdf"))
