@@ -21,7 +21,7 @@ from .._ext.plane_sides import Hinges
 from ..solvers import LowRank
 from .partition import Partition
 
-_ROWS_PER_UNKNOWN, _FEWEST_ROWS = 24, 256  # in a screened problem
+_ROWS_PER_UNKNOWN, _FEWEST_ROWS = 8, 256  # in a screened problem
 _ROUNDS_BEFORE_WIDENING = 6
 
 
@@ -92,7 +92,7 @@ class _Problem:
         n_own = int(partition.counts[cluster])
         n_rows = {True: n_own, False: int(partition.counts.sum()) - n_own}
         n_terms = sum(n_rows[hinge.own] for hinge in hinges)
-        self._quota = max(_FEWEST_ROWS, _ROWS_PER_UNKNOWN * len(quadratic))
+        self._quota = _FEWEST_ROWS + _ROWS_PER_UNKNOWN * len(quadratic)
         is_screened = screening and n_terms > 2 * self._quota
         self._width = self._quota / n_terms if is_screened else math.inf
 

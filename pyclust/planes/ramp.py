@@ -28,7 +28,8 @@ class RampTWSVC(PlaneClusterer):
     Parameters
     ----------
     c_own : float or "auto"
-        The weight of a cluster's own rows (the paper's c₁; `c` is its c₂).
+        The weight of a cluster's own rows (the paper's c₁; `c` is its c₂). "auto" is 16 c, and the
+        automatic `c` grows as the clusters get thinner.
     delta, s : float
         Δ, from 0 up to 1, and s, from 0 down to −1.
     screening : bool

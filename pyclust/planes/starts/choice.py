@@ -19,7 +19,8 @@ from .graph import CutScore
 from .mixture import MixtureScore
 from .nng import nng_labels
 from .sample import Standardized, discrete_blur
-from .search import Effort, PlaneSearch
+from .candidates import Effort
+from .search import PlaneSearch
 
 _NAMES = ("auto", "nng", "k-means", "planes", "random")
 _SEARCHED_ROWS, _SCORED_ROWS = 8192, 2000

@@ -1,12 +1,11 @@
 """The "planes" start: a search for the k planes that hold the most rows.
 
-A row's loss is a power of its distance to its nearest plane, capped at a width that follows the noise.
-Planes are added one at a time, each the best of many candidates polished on the rows still
+A row's loss is a power of its distance to its nearest plane, capped at a width that follows the
+noise. Planes are added one at a time, each the best of many candidates polished on the rows still
 unexplained. Then a spare plane is added and the least useful dropped, for as long as that helps.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,42 +14,15 @@ from ..._ext.plane_algebra import unit_normals
 from ..._ext.plane_fit import PlaneRows
 from ..._ext.plane_search import polish
 from ..proximal import proximal_planes
+from .candidates import Effort
 
 # Widths are in units of the data's spread.
 _FIRST_WIDTH, _LEAST_WIDTH, _MOST_WIDTH = 0.15, 3e-4, 0.3
 _GRID = 2.0**-13
 _WIDTH_IN_DEVIATIONS = 4.0
-_MOST_ROWS = 4096
-_SHARE_BY_CHANCE, _PATIENCE_FOR_SMALL_PLANES = 0.03, 16
-_WIDEST_SLAB = 3.5
+# A plane that holds no more of the unexplained rows than this may be a mere slab of clutter.
+_SHARE_BY_CHANCE = 0.03
 _LEAST_GAIN = 0.02  # of the loss; a swap that gains less counts as failed
-
-
-class Effort(NamedTuple):
-    n_candidates: int
-    n_local: int  # of those, how many start along a neighbourhood and not in a random direction
-    local_slab: float
-    least_random_slab: float
-    n_rows: int
-    n_steps: int
-    n_refits: int
-    n_failures: int
-
-    @classmethod
-    def at(cls, n: int, d: int, k: int, has_clutter: bool) -> "Effort":
-        """In many dimensions a neighbourhood holds rows of every plane, and says little.
-
-        There a slab as wide as the data does better: it turns towards the direction in which the
-        rows crowd most about their middle.
-        """
-        n_rows, n_steps = min(max(16 * k * (d + 1), 512), _MOST_ROWS), min(4 + 2 * d, 30)
-        if d <= 4 and has_clutter:
-            is_large = n > 30_000  # Beside the fit of so many rows, a longer search costs little.
-            n_rows = max(n_rows, 2048 if is_large else 768)
-            return cls(64, 48, 0.1, 0.1, n_rows, 6, n_refits=1, n_failures=8 if is_large else 3)
-        if d <= 4:
-            return cls(32, 16, 0.2, 0.4, n_rows, n_steps, n_refits=2, n_failures=2)
-        return cls(64 if k * d < 40 else 128, 16, 0.5, 1.4, n_rows, n_steps, 3, n_failures=3)
 
 
 @dataclass
@@ -95,39 +67,23 @@ class PlaneSearch:
         for _ in range(self.k):
             planes = self._refit(self._with_one_more(planes))
         n_failures = 0
-        for _ in range(10 * self.k + _PATIENCE_FOR_SMALL_PLANES):
-            has_narrowed = self._adapt_width()
-            loss = self._loss()
-            fewer, least_worth = self._without_least_useful(
-                self._refit(self._with_one_more(planes))
-            )
+        for _ in range(10 * self.k + 20):
+            has_narrowed, loss = self._adapt_width(), self._loss()
+            more = self._refit(self._with_one_more(planes))
+            fewer, least_worth = self._without_least_useful(more)
             trial = self._refit(fewer)
             gain = loss - self._loss()
-            n_failures = 0 if has_narrowed or gain > _LEAST_GAIN * loss else n_failures + 1
             if gain > 0:
                 planes = trial
             else:
                 self._assign(planes)
-            if n_failures >= self.effort.n_failures and not self._tries_harder(
-                least_worth / (loss + 1e-300)
-            ):
+            n_failures = 0 if has_narrowed or gain > _LEAST_GAIN * loss else n_failures + 1
+            is_ending = n_failures >= self.effort.n_failures
+            if is_ending and self.has_clutter and least_worth < _SHARE_BY_CHANCE * loss:
+                self.effort = self.effort.utmost()
+            if n_failures >= self.effort.n_failures:
                 break
         return planes
-
-    def _tries_harder(self, least_share: float) -> bool:
-        """Where a plane holds little more than any slab of clutter, a small one may be hiding."""
-        if (
-            not self.has_clutter
-            or least_share > _SHARE_BY_CHANCE
-            or self.effort.n_rows == _MOST_ROWS
-        ):
-            return False
-        self.effort = self.effort._replace(
-            n_rows=_MOST_ROWS,
-            n_steps=max(self.effort.n_steps, 12),
-            n_failures=_PATIENCE_FOR_SMALL_PLANES,
-        )
-        return True
 
     def crispness(self, planes: np.ndarray) -> float:
         """The median ratio of a row's distances to its nearest and its second plane.
@@ -187,7 +143,8 @@ class PlaneSearch:
         white = self._white.take(drawn, axis=0)
         row_scales = (1 / np.minimum(self._least[drawn] + 1e-12, self.width)).astype(np.float32)
 
-        candidates, neighbors, slabs = self._guesses()
+        d, last_slab = len(self._stretch), min(self.width, _FIRST_WIDTH)
+        candidates, neighbors, slabs = effort.guesses(d, last_slab, self.rng)
         anchors = white[self.rng.integers(n_rows, size=effort.n_candidates)].T.copy()
         losses = polish(
             white,
@@ -199,28 +156,8 @@ class PlaneSearch:
             row_scales,
             self._n_squarings,
         )
-        best = candidates[:, losses.argmin()] if losses.min() < np.inf else np.eye(len(anchors))[0]
+        best = candidates[:, losses.argmin()] if losses.min() < np.inf else np.eye(d + 1)[0]
         return np.concatenate([planes, unit_normals((self._whiten @ best)[None])])
-
-    def _guesses(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each candidate's random direction, its count of neighbours, and its narrowing slabs."""
-        effort, d = self.effort, self.rows.shape[1] - 1
-        n = effort.n_candidates
-        is_local, (size, slab) = np.arange(n) < effort.n_local, self.rng.random((2, n), np.float32)
-        directions = self.rng.standard_normal((d + 1, n), np.float32)
-        directions /= np.sqrt(np.square(directions[:d]).sum(0))
-        first = np.where(
-            is_local,
-            effort.local_slab * 0.5**slab,
-            effort.least_random_slab * (_WIDEST_SLAB / effort.least_random_slab) ** slab,
-        )
-        last = np.minimum(float(min(self.width, _FIRST_WIDTH)), first)
-        progress = np.minimum(np.arange(effort.n_steps, dtype=np.float32) / (effort.n_steps - 2), 1)
-        return (
-            directions,
-            4**size * (2 * d + 2) * is_local,
-            first * (last / first) ** progress[:, None],
-        )
 
     def _without_least_useful(self, planes: np.ndarray) -> tuple[np.ndarray, float]:
         """The other planes, and the least that any of them takes off the loss."""
