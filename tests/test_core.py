@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from pyclust._core.blocks import Source
 from pyclust._core.scaling import measure_extent
 from pyclust._core.threads import resolve_jobs, run_in_order, single_threaded_blas
-from pyclust._core.validation import check_rows
+from pyclust._core.validation import check_rows, require_finite
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -33,6 +33,13 @@ def test_a_bad_value_is_found_wherever_it_is(simd_level, dtype, value, word):
         X[row, column] = value
         with pytest.raises(ValueError, match=f"{word} in row {row}, column {column}"):
             check_rows(X)
+
+
+def test_a_bad_value_is_found_in_a_large_array():
+    X = np.ones((800_000, 3), np.float32)
+    X[-1, 2] = np.nan
+    with pytest.raises(ValueError, match="NaN in row 799999, column 2"):
+        require_finite(X, n_jobs=2)
 
 
 def test_results_arrive_in_order_on_any_number_of_threads():

@@ -14,7 +14,15 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .threads import single_threaded_blas
-from .validation import Seed, check_integer, check_rows, check_seed, check_weights, is_ready
+from .validation import (
+    Seed,
+    check_integer,
+    check_rows,
+    check_seed,
+    check_weights,
+    is_ready,
+    require_finite,
+)
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
@@ -79,17 +87,18 @@ class Clusterer(ClusterMixin, BaseEstimator):
         if not reset and not self.__sklearn_is_fitted__():
             check_is_fitted(self)
         # scikit-learn's check of names and width takes longer than a small fit or prediction.
-        if is_ready(X) and not hasattr(self, "feature_names_in_"):
-            if reset:
-                self.n_features_in_ = X.shape[1]
-            if X.shape[1] == self.n_features_in_:
-                return check_rows(X, finite=finite)
-        has_names = hasattr(X, "columns")
-        if has_names:
-            validate_data(self, X, reset=reset, skip_check_array=True)
-        rows = check_rows(X, accept_sparse=self._accepts_sparse, finite=finite)
-        if not has_names:
-            validate_data(self, rows, reset=reset, skip_check_array=True)
+        is_plain = is_ready(X) and not hasattr(self, "feature_names_in_")
+        if is_plain and reset:
+            self.n_features_in_ = X.shape[1]
+        rows, columns = X, getattr(X, "columns", None)
+        if not is_plain or X.shape[1] != self.n_features_in_:
+            if columns is not None:
+                validate_data(self, X, reset=reset, skip_check_array=True)
+            rows = check_rows(X, accept_sparse=self._accepts_sparse, finite=False)
+            if columns is None:
+                validate_data(self, rows, reset=reset, skip_check_array=True)
+        if finite:
+            require_finite(rows, "X", columns, getattr(self, "n_jobs", 1))
         return rows
 
     def _training_set(self, rows: Any, sample_weight: ArrayLike | None) -> TrainingSet:

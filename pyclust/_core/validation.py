@@ -12,9 +12,11 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from .._ext.columns import all_finite
+from .blocks import Source
 
 Seed = int | np.random.Generator | np.random.RandomState | None
 
+_VALUES_PER_THREAD = 2**21
 _INTEGERS = (int, np.integer)
 _NUMBERS = (float, int, np.floating, np.integer)
 
@@ -52,8 +54,16 @@ def check_rows(X: Any, name: str = "X", *, accept_sparse: bool = False, finite: 
     return X
 
 
-def require_finite(X: Any, name: str = "X", columns: Sequence | None = None) -> None:
-    if all_finite(np.ravel(X if isinstance(X, np.ndarray) else X.data)):
+def require_finite(
+    X: Any, name: str = "X", columns: Sequence | None = None, n_jobs: int | None = 1
+) -> None:
+    values = np.ravel(X if isinstance(X, np.ndarray) else X.data)
+    if len(values) <= _VALUES_PER_THREAD:
+        is_finite = all_finite(values)
+    else:
+        source = Source(values[:, None], row_cost=1, n_jobs=n_jobs)
+        is_finite = all(source.map(lambda block: all_finite(block.rows.ravel())))
+    if is_finite:
         return
     bad = sparse.coo_array(X if sparse.issparse(X) else np.where(np.isfinite(X), 0, X))
     first = np.argmin(np.isfinite(bad.data))

@@ -15,11 +15,11 @@ from ...kmeans.start import kmeans_centers, nearest_center
 from ...neighbors import nearest_neighbors
 from ..loop import Rule
 from ..model import PlaneModel
+from .candidates import Effort
 from .graph import CutScore
 from .mixture import MixtureScore
 from .nng import nng_labels
 from .sample import Standardized, discrete_blur
-from .candidates import Effort
 from .search import PlaneSearch
 
 _NAMES = ("auto", "nng", "k-means", "planes", "random")
