@@ -10,10 +10,8 @@ cdef extern from "fuzzy.hpp" namespace "pyclust" nogil:
     struct Floats:
         const void* data
         bint is_single
-    enum Squares:
-        kFromDifferences, kFromProducts, kGiven
     struct FuzzyJob:
-        Py_ssize_t n, d, width, k, n_views, n_terms
+        Py_ssize_t n, d, width, k, n_views, n_terms, given_view_step, given_center_step
         const Py_ssize_t* columns
         const Py_ssize_t* view_starts
         const Py_ssize_t* term_views
@@ -27,7 +25,6 @@ cdef extern from "fuzzy.hpp" namespace "pyclust" nogil:
         const double* center_norms
         const double* given
         double scale, beta, m
-        Squares squares
     struct FuzzySums:
         double* moments
         double* totals
@@ -60,6 +57,15 @@ cdef void* data(array, Py_ssize_t size, Py_ssize_t itemsize=8) except? NULL:
     if not fits:
         raise ValueError(f"Expected {size} items of {itemsize} bytes, not {array.shape}.")
     return address
+
+
+cdef point_to_given(FuzzyJob* job, const double[:, :, :] given):
+    if (given.shape[0], given.shape[2]) != (job.n_views, job.n) or (
+        job.n > 1 and given.strides[2] != 8
+    ):
+        raise ValueError("`given` must be views × k × n, with contiguous last axis.")
+    job.given = &given[0, 0, 0]
+    job.given_view_step, job.given_center_step = given.strides[0] // 8, given.strides[1] // 8
 
 
 cdef class FuzzyRows:
@@ -104,21 +110,18 @@ cdef class FuzzyRows:
         cdef FuzzyJob job = self.job
         job.m, job.beta = m, beta
         job.strengths = <double*>data(strengths, job.n_terms)
+        job.k = len(centers) if given is None else given.shape[1]
+        job.centers = <double*>data(centers, job.k * job.width)
+        job.center_norms = <double*>data(center_norms, job.k * job.n_views)
         if given is not None:
-            job.squares, job.k = kGiven, given.shape[1]
-            job.given = <double*>data(given, job.n_views * job.k * job.n)
-        else:
-            job.squares = kFromDifferences if job.row_norms == NULL else kFromProducts
-            job.k = len(centers)
-            job.centers = <double*>data(centers, job.k * job.width)
-            job.center_norms = <double*>data(center_norms, job.k * job.n_views)
+            point_to_given(&job, given)
         return job
 
     def sweep(self, centers, center_norms, given, strengths, m, beta, memory, bint wants_costs):
-        """Moments, totals, costs, pulls, the objective and the largest change in a membership.
+        """Moments, totals, costs, [pulls], the objective and the largest change in a membership.
 
         `memory` (n × k, or n if m = 1) carries one sweep's memberships to the next. Pulls come only
-        with `given` squares (views × k × n).
+        with `given` squares or products (views × k × n).
         """
         cdef FuzzyJob job = self.complete(centers, center_norms, given, strengths, m, beta)
         cdef FuzzySums sums
@@ -134,7 +137,7 @@ cdef class FuzzyRows:
         sums.pulls = <double*>data(pulls, job.k * job.n)
         with nogil:
             fuzzy_sweep(level, self.values, &job, last, &sums)
-        return moments, totals, costs, pulls, sums.objective, sums.change
+        return moments, totals, costs, [pulls], sums.objective, sums.change
 
     def describe(
         self, centers, center_norms, given, strengths, m, beta, labels, memberships, distances

@@ -10,9 +10,6 @@
 
 namespace pyclust {
 
-// Where s comes from: ‖x − v‖²; row's norm − 2x·v + centre's norm; or the caller.
-enum Squares { kFromDifferences, kFromProducts, kGiven };
-
 struct FuzzyJob {
   // Of a row's d values, the pass sees (row[columns] × factor − origin) × scale, which has `width`.
   // Each of the three pointers may be null.
@@ -27,10 +24,12 @@ struct FuzzyJob {
   const double *strengths, *rates;
   double beta, m;  // m = 1 asks for hard memberships
 
-  Squares squares;
-  const double* centers;                   // k × width
+  // Without norms s is ‖x − v‖², and with them it is row's norm − 2x·v + centre's norm. The caller
+  // may supply ‖x − v‖² or x·v, for each view, centre and row, in place of the centres.
   const double *row_norms, *center_norms;  // views × n, and k × views
-  const double* given;                     // views × k × n
+  const double* centers;                   // k × width
+  const double* given;
+  std::ptrdiff_t given_view_step, given_center_step;
 };
 
 namespace PYCLUST_LEVEL {
@@ -192,17 +191,18 @@ class FuzzyPanel {
   }
 
   __attribute__((noinline)) void measure() {
-    if (job.squares == kGiven) {
-      for (Index i = 0; i < job.n_views * job.k; ++i) load_line(job.given + i * job.n, squares[i]);
-      return;
-    }
-    transpose_rows();
+    if (!job.given) transpose_rows();
     for (Index view = 0; view < job.n_views; ++view) {
-      if (job.squares == kFromDifferences) {
+      if (job.given) {
+        for (Index c = 0; c < job.k; ++c)
+          load_line(job.given + view * job.given_view_step + c * job.given_center_step,
+                    squares[view * job.k + c]);
+      } else if (job.row_norms) {
+        fold_view(view, AddProduct{});
+      } else {
         fold_view(view, AddSquaredDifference{});
-        continue;
       }
-      fold_view(view, AddProduct{});
+      if (!job.row_norms) continue;
       Line norms;
       load_line(job.row_norms + view * job.n, norms);
       for (Index c = 0; c < job.k; ++c) {

@@ -58,10 +58,7 @@ class FeatureSpace(Space):
             return view.sweep(centers.duals, centers.norms, None, *rule)
         # The rows are the landmarks, so the last sweep has summed their products with the centres.
         products = self._by_view(centers.points)[:, :, block.span]
-        squares = np.multiply(products, -2, order="C")
-        squares += block.state["norms"][:, None]
-        squares += centers.norms.T[:, :, None]
-        return view.sweep(None, None, np.maximum(squares, 0, out=squares), *rule)
+        return view.sweep(None, centers.norms, products, *rule)
 
     def describe(self, block: Block, centers: Centers, m: float, beta: float, *out: Any) -> tuple:
         rule = centers.strengths, m, beta
@@ -70,8 +67,8 @@ class FeatureSpace(Space):
     def update(self, centers: Centers, sums: Sums, solver: TrackedSolver) -> Centers:
         moments, totals, costs, pulls = sums[:4]
         points = weighted_means(moments, totals, centers.points, solver)
-        if pulls is not None:
-            pulls = divide_rows(pulls, totals)
+        if self._roots is None:
+            pulls = divide_rows(np.hstack(pulls), totals)
             pulls[totals == 0] = centers.duals[totals == 0, : self._shape[1]]
         return self._centers(points, pulls, self._next_strengths(centers.strengths, costs))
 
@@ -114,11 +111,11 @@ class FeatureSpace(Space):
 
     def _centers(self, points: np.ndarray, pulls: Any, strengths: np.ndarray) -> Centers:
         if self._roots is None:
-            duals = np.tile(pulls, self._shape[0])
+            duals = pulls if self._shape[0] == 1 else np.tile(pulls, self._shape[0])
         else:
             pairs = zip(self._by_view(points), self._roots, strict=True)
             duals = np.hstack([each @ root @ root.T for each, root in pairs])
-        norms = (duals * points).reshape(-1, *self._shape).sum(axis=2)
+        norms = np.vecdot(duals.reshape(-1, *self._shape), points.reshape(-1, *self._shape))
         return Centers(points, strengths, duals, norms)
 
     def _by_view(self, side_by_side: np.ndarray) -> np.ndarray:

@@ -78,12 +78,13 @@ class InputSpace(Space):
             return self.view(block).sweep(centers.points, None, None, *rule)
         given = self._sparse_squares(block, centers.points)
         _, totals, _, pulls, objective, change = self.view(block).sweep(None, None, given, *rule)
-        return -(pulls @ self.moved(block)), totals, None, None, objective, change
+        return -(pulls[0] @ self.moved(block)), totals, None, [], objective, change
 
     def describe(self, block: Block, centers: Centers, m: float, beta: float, *out: Any) -> tuple:
         points = self._as_seen(centers.points)
         given = None if isinstance(block.rows, np.ndarray) else self._sparse_squares(block, points)
-        totals = self.view(block).describe(points, None, given, centers.strengths, m, beta, *out)
+        rule = centers.strengths, m, beta
+        totals = self.view(block).describe(points if given is None else None, None, given, *rule, *out)
         if self.frame.spherical:  # A row of zeros is at a right angle to every centre.
             for values, level in zip(out, (0, 1 / len(points), 1), strict=True):
                 if values is not None:

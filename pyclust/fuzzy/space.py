@@ -47,7 +47,7 @@ def merge_sums(first: Sums, second: Sums) -> Sums:
         moments,
         totals + second[1],
         None if costs is None else costs + second[2],
-        None if pulls is None else np.hstack([pulls, second[3]]),
+        pulls + second[3],
         objective + second[4],
         max(change, second[5]),
     )
