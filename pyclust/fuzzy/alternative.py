@@ -64,4 +64,4 @@ class AlternativeCMeans(DampedClusterer):
         self.verbose = verbose
 
     def _make_space(self, samples: Samples) -> InputSpace:
-        return InputSpace.around(samples.training.rows, self.n_jobs)
+        return InputSpace.around(samples.training.rows, samples.n_jobs)

@@ -9,6 +9,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from .._core.base import Clusterer, TrainingSet, warn
 from .._core.blocks import Block, Source
+from .._core.threads import resolve_jobs
 from .._core.validation import Seed, check_integer, check_number, check_weights, require_memory
 from ..solvers import TrackedSolver
 from .fitting import Fitting
@@ -64,7 +65,7 @@ class SpaceClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
         k, (m, tol) = self.n_clusters, self._m_and_tol()
         max_iter, solver = check_integer("max_iter", self.max_iter), TrackedSolver(self.solver)
         memberships = _table(training.rows.shape[0], k) if self._is_fuzzy else None
-        samples = Samples(training, k, self.n_jobs)
+        samples = Samples(training, k, resolve_jobs(self.n_jobs))
         space = self._make_space(samples)
         loop = Loop(space, self._choose_beta(space, samples), solver, max_iter, tol, self.verbose)
         source = samples.whole.source(space)

@@ -91,7 +91,7 @@ class FuzzyCMeans(FuzzyClusterer):
     def _make_space(self, samples: Samples) -> InputSpace:
         metric = check_choice("metric", self.metric, ("euclidean", "cosine"))
         self._is_spherical = metric == "cosine"
-        return InputSpace.around(samples.training.rows, self.n_jobs, self._is_spherical)
+        return InputSpace.around(samples.training.rows, samples.n_jobs, self._is_spherical)
 
     def _distances(self, squares: np.ndarray) -> np.ndarray:
         return squares if self._is_spherical else super()._distances(squares)

@@ -39,12 +39,13 @@ class FeatureSpace(Space):
             require_memory(8 * (2 * n_views + 3) * len(landmarks) ** 2, job, "Lower n_landmarks.")
             self._grams = self._by_view(landmarks.products(landmark_rows))
             self._roots = [inverse_root(gram) for gram in self._grams]
+        self._width = n_views * len(landmarks)
         views = np.arange(n_views + 1)
         self._layout = views * len(landmarks), views[:-1], np.zeros(n_views)
         self.strengths, self.needs_all_rows = np.ones(n_views), landmark_rows is None
 
     def source(self, rows: Any, weights: np.ndarray | None, k: int, n_jobs: int | None) -> Source:
-        return Source(rows, weights, row_cost=self._layout[0][-1] * (2 * k + 64), n_jobs=n_jobs)
+        return Source(rows, weights, row_cost=self._width * (2 * k + 64), n_jobs=n_jobs)
 
     def view(self, block: Block) -> FuzzyRows:
         products = self._products(block)
@@ -122,7 +123,7 @@ class FeatureSpace(Space):
         return side_by_side.reshape(-1, *self._shape).swapaxes(0, 1)
 
     def _keep(self, block: Block) -> None:
-        n_bytes = block.span.stop * self._layout[0][-1] * 8
+        n_bytes = block.span.stop * self._width * 8
         if n_bytes <= _MOST_KEPT_BYTES:
             block.state["products"] = self._products(block)
 

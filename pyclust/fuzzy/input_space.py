@@ -55,7 +55,7 @@ class InputSpace(Space):
 
     def source(self, rows: Any, weights: np.ndarray | None, k: int, n_jobs: int | None) -> Source:
         view_starts, _, rates, _ = self._layout
-        return blocks_of(rows, weights, (k + 2) * (view_starts[-1] + 8 * len(rates)) // 4, n_jobs)
+        return blocks_of(rows, weights, (k + 2) * (int(view_starts[-1]) + 8 * len(rates)) // 4, n_jobs)
 
     def weights(self, block: Block) -> np.ndarray | None:
         return self.frame.weights(block)
@@ -73,11 +73,12 @@ class InputSpace(Space):
         return block.state["view"]
 
     def sweep(self, block: Block, centers: Centers, m: float, beta: float) -> Sums:
-        rule = centers.strengths, m, beta, block.state["memory"], False
+        view, memory, points = self.view(block), block.state["memory"], centers.points
         if type(block.rows) is np.ndarray:
-            return self.view(block).sweep(centers.points, None, None, *rule)
-        given = self._sparse_squares(block, centers.points)
-        _, totals, _, pulls, objective, change = self.view(block).sweep(None, None, given, *rule)
+            return view.sweep(points, None, None, centers.strengths, m, beta, memory, False)
+        given = self._sparse_squares(block, points)
+        sums = view.sweep(None, None, given, centers.strengths, m, beta, memory, False)
+        _, totals, _, pulls, objective, change = sums
         return -(pulls[0] @ self.moved(block)), totals, None, [], objective, change
 
     def describe(self, block: Block, centers: Centers, m: float, beta: float, *out: Any) -> tuple:

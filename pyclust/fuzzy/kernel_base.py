@@ -43,7 +43,7 @@ class KernelClusterer(SpaceClusterer):
         if isinstance(kernel, str):
             space = self._given_space(samples)
         elif allows_input and (place != "feature" or _is_linear(kernel)):
-            frame = frame_of(samples.training.rows, self.n_jobs)
+            frame = frame_of(samples.training.rows, samples.n_jobs)
             space = GaussianSpace(frame, kernel, self.learn_weights)
         else:
             space = self._feature_space(kernel, samples)

@@ -1,6 +1,6 @@
 """Samples of the training rows, and which of their rows look like outliers."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -44,6 +44,8 @@ class Sample:
             radii = pairwise_distances(middle, self.rows, n_jobs=1)[0]
             median, most = self._quantiles(radii, [0.5, 0.85])
             inner = radii <= median
+            if radii.max() <= 3 * min(most, 2 * median):
+                break  # Nothing lies far enough out to have moved the mean.
         is_near = radii <= 3 * most
         return is_near if np.ptp(radii[is_near]) > 0 or is_near.all() else np.ones_like(is_near)
 
@@ -70,11 +72,10 @@ class Samples:
     k: int
     n_jobs: int | None
     are_whole: bool = False
-    _drawn: dict[int, Sample] = field(default_factory=dict)
 
-    @property
-    def whole(self) -> Sample:
-        return self._draw(self.training.rows.shape[0])
+    def __post_init__(self) -> None:
+        self.whole = Sample(self.training.rows, self.training.weights, self.k, self.n_jobs)
+        self._drawn: dict[int, Sample] = {}
 
     @property
     def large(self) -> Sample:
@@ -86,10 +87,10 @@ class Samples:
 
     def _draw(self, size: int) -> Sample:
         rows, weights = self.training.rows, self.training.weights
-        size = rows.shape[0] if self.are_whole else min(size, rows.shape[0])
+        if self.are_whole or rows.shape[0] <= size:
+            return self.whole
         if size not in self._drawn:
-            if size < rows.shape[0]:
-                chosen = sample_indices(rows.shape[0], size, self.training.rng)
-                rows, weights = rows[chosen], None if weights is None else weights[chosen]
-            self._drawn[size] = Sample(rows, weights, self.k, self.n_jobs)
+            chosen = sample_indices(rows.shape[0], size, self.training.rng)
+            some_weights = None if weights is None else weights[chosen]
+            self._drawn[size] = Sample(rows[chosen], some_weights, self.k, self.n_jobs)
         return self._drawn[size]
