@@ -6,6 +6,7 @@ and returns the n × k memberships at the last centres, with the objective.
 """
 
 import numpy as np
+from sklearn.utils.extmath import row_norms
 
 
 def share_out(losses, m):
@@ -34,9 +35,10 @@ def weigh(squares, m, beta):
 
 def input_centers(X, centers, m, n_iter, beta=None, gaussians=()):
     """`gaussians` lists pairs of a weight and a width; with none, Q is the squared distance."""
-    mean = X.mean(axis=0)
-    X, centers = X - mean, centers - mean
-    norms = np.einsum("ij,ij->i", X, X)
+    if isinstance(X, np.ndarray):
+        mean = X.mean(axis=0)
+        X, centers = X - mean, centers - mean
+    norms = row_norms(X, squared=True)
     for step in range(n_iter + 1):
         squares = (-2 * centers) @ X.T
         squares += norms

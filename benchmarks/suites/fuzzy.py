@@ -5,9 +5,11 @@ from functools import partial
 
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 from skfuzzy import cmeans, cmeans_predict
 from sklearn.datasets import load_iris, make_blobs
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.pairwise import euclidean_distances
 
@@ -92,6 +94,20 @@ def new_row_cases(name, X, k):
         yield Case(f"FuzzyCMeans.{method}", name, partial(getattr(model, method), X), peers, close)
 
 
+def sparse_case(n=20_000, d=30_000, k=10):
+    """Documents of 80 words, a third of them from their topic's own 500."""
+    rng = np.random.default_rng(0)
+    topics = rng.integers(0, k, n)
+    own = 500 * topics[:, None] + rng.integers(0, 500, (n, 80))
+    words = np.where(rng.random((n, 80)) < 1 / 3, own, rng.zipf(1.2, (n, 80)) % d)
+    counts = csr_array((np.ones(words.size), (np.arange(n).repeat(80), words.ravel())), (n, d))
+    X = TfidfTransformer().fit_transform(counts)
+    centers = np.eye(k)[topics[:500]].T @ X[:500] / 50
+    model = FuzzyCMeans(k, m=1.01, init=centers, tol=0, **FIXED)
+    baseline = partial(numpy_fuzzy.input_centers, X, centers)
+    return baseline_case(model, ", CSR", f"{n:,} × {d:,} TF-IDF, k = {k}", X, baseline, None)
+
+
 def kernel_methods(X):
     """Each estimator with its arguments, and the baseline's (weight, width) pairs."""
     sigma = np.sqrt(X.var(axis=0).sum() / 2)
@@ -165,6 +181,7 @@ def cases() -> Iterator[Case]:
     yield cmeans_case(*iris, 2, 5)
     yield cmeans_case(*wide, 2, 5)
     yield whole_fit_case(*iris)
+    yield sparse_case()
     for data in (iris, long):
         yield from new_row_cases(*data)
     for data in (long, wide, iris):

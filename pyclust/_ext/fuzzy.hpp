@@ -23,11 +23,26 @@ PYCLUST_INLINE double sum_line(const Line& line) {
 // Adds pulls (k lines) times the panel's rows, from column `start` on, to k × `stride` sums.
 __attribute__((noinline)) inline void add_moments(FuzzyPanel& panel, Line* pulls, Index start,
                                                   Index n_vectors, Doubles* sums, Index stride) {
+  constexpr Index kCacheLine = 8, kAhead = 12 * kCacheLine;
+  const Index k = panel.job.k, step = panel.row_step;
   for_each_group<kTileVectors>(n_vectors, [&](Index j, auto vectors) {
-    for_each_group<kTileRows>(panel.job.k, [&](Index c, auto size) {
+    const double* rows = panel.rows + start + j * kDoubles;
+    // With given distances these long rows are read for the first time, and a second panel of
+    // them would not fit the cache. So fetching runs ahead along each row instead.
+    const bool wraps = j * kDoubles + kAhead >= n_vectors * kDoubles;
+    const Index ahead = kAhead + wraps * (kLineRows * step - n_vectors * kDoubles);
+    for_each_group<kTileRows>(k, [&](Index c, auto size) {
       Tile<double, size, vectors> tile;
-      panel.ahead.fold(tile, numbers(pulls[c]), kLineRows, panel.rows + start + j * kDoubles,
-                       panel.row_step, panel.count);
+      if (!panel.job.given) {
+        panel.ahead.fold(tile, numbers(pulls[c]), kLineRows, rows, step, panel.count);
+      } else {
+        for (Index i = 0; i < panel.count; ++i) {
+          const double* row = rows + i * step;
+          for (int at = 0; at < vectors * kDoubles; at += kCacheLine)
+            __builtin_prefetch(row + ahead + at, 0, 2);
+          tile.fold(numbers(pulls[c]) + i, kLineRows, 1, row, step, 1);
+        }
+      }
       PYCLUST_UNROLL
       for (int r = 0; r < size; ++r) {
         PYCLUST_UNROLL

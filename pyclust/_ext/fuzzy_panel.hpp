@@ -68,11 +68,13 @@ class FuzzyPanel {
   explicit FuzzyPanel(const FuzzyJob& job)
       : job(job),
         stride_(round_up(job.width, kDoubles)),
-        room_((3 * job.n_views + 4) * job.k + job.width + stride_ + stride_ / kLineRows + 2) {
-    Line* const lines = room_ + job.width;
-    columns_ = room_, moved_ = numbers(lines[(3 * job.n_views + 4) * job.k]);
-    origin_ = moved_ + kLineRows * (stride_ + 1);
+        floors_(job.n_views * job.k),
+        room_(n_columns() + n_lines() + stride_ + stride_ / kLineRows + 2) {
+    Line* const lines = room_ + n_columns();
+    columns_ = room_, moved_ = numbers(lines[n_lines()]);
+    origin_ = moved_ + kLineRows * (stride_ + 1);  // A load may run a vector past the last row.
     for (Index j = 0; job.origin && j < job.width; ++j) origin_[j] = job.origin[j];
+    find_floors();
     for (Index t = 0; t < job.n_terms; ++t) has_slopes |= job.rates[t] > 0;
     is_plain_ = job.n_terms == 1 && !has_slopes && job.strengths[0] == 1;
     const Index all = job.n_views * job.k;
@@ -125,6 +127,22 @@ class FuzzyPanel {
  private:
   static constexpr double kFarthest = 1e300, kNegligible = 1e-150, kRoundingError = 1e-14;
 
+  Index n_columns() const { return job.given ? 0 : job.width; }
+  Index n_lines() const { return (3 * job.n_views + 4) * job.k; }
+
+  // The mean of equal rows misses them by a rounding error. Such a distance must count as 0, or
+  // two centres on those rows would trade them for ever.
+  void find_floors() {
+    for (Index view = 0; !job.given && view < job.n_views; ++view)
+      for (Index c = 0; c < job.k; ++c) {
+        const Index start = job.view_starts[view], size = job.view_starts[view + 1] - start;
+        const double *center = job.centers + c * job.width + start, *zeros = moved_;
+        floors_[view * job.k + c] =
+            job.row_norms ? -kInfinity<double>
+                          : squared_distance(center, zeros, size, 10 * kRoundingError);
+      }
+  }
+
   PYCLUST_INLINE void load_line(const double* values, Line& line) const {
     if (count == kLineRows) {
       PYCLUST_EACH(v) line[v] = load(values + first_ + v * kDoubles);
@@ -170,7 +188,9 @@ class FuzzyPanel {
         for (int r = 0; r < size; ++r) {
           PYCLUST_UNROLL
           for (int v = 0; v < kTileVectors; ++v)
-            out[r][part + v] = min(tile.at[r][v], splat(kFarthest));
+            out[r][part + v] = tile.at[r][v] <= floors_[view * job.k + c + r]
+                                   ? Doubles{}
+                                   : min(tile.at[r][v], splat(kFarthest));
         }
       }
     });
@@ -310,6 +330,7 @@ class FuzzyPanel {
   }
 
   const Index stride_;
+  Buffer<double> floors_;
   Buffer<Line> room_;
   double *moved_, *origin_;
   Line *columns_, *damped_;

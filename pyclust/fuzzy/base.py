@@ -38,7 +38,7 @@ class SpaceClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
         """The distance from each row of `X` to each centre, in the space where it is measured."""
         rows = self._check_rows(X)
         squares = _table(rows.shape[0], self._n_features_out)
-        self._describe(self._source(rows), None, None, squares)
+        self._describe(self._source(rows), None, None, squares, hard=True)
         return self._distances(squares).astype(rows.dtype, copy=False)
 
     def score(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> float:
@@ -119,20 +119,26 @@ class SpaceClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
 
     def _predict(self, rows: Any) -> np.ndarray:
         labels = np.empty(rows.shape[0], np.int32)
-        self._describe(self._source(rows), labels, None, None)
+        self._describe(self._source(rows), labels, None, None, hard=True)
         return labels
 
     def _describe_rows(self, rows: Any) -> None:
         memberships = _table(rows.shape[0], self.n_clusters) if self._is_fuzzy else None
         self._keep_rows(self._source(rows), memberships)
 
-    def _describe(self, source: Source, *out: np.ndarray | None) -> tuple[float, float]:
-        """Fill those of the labels, memberships and Q that are asked for."""
+    def _describe(
+        self, source: Source, *out: np.ndarray | None, hard: bool = False
+    ) -> tuple[float, float]:
+        """Fill those of the labels, memberships and Q that are asked for.
+
+        `hard` saves the work on memberships where neither they nor the objective matter.
+        """
+        m = 1 if hard else self._m
 
         def describe(block: Block) -> tuple:
             span = block.span
             parts = [None if each is None else each[span] for each in out]
-            return self._space.describe(block, self._centers, self._m, self._beta, *parts)
+            return self._space.describe(block, self._centers, m, self._beta, *parts)
 
         return source.sum(describe)
 

@@ -14,7 +14,7 @@ from .space import Centers, Space, Sums, divide_rows, start_dimensions, weighted
 
 # The kernel values of rows past this many bytes are worked out again in each pass.
 _MOST_KEPT_BYTES = 2**30
-_START_LANDMARKS = 192
+_START_LANDMARKS, _POWER_STEPS = 192, 2
 
 
 class FeatureSpace(Space):
@@ -53,13 +53,30 @@ class FeatureSpace(Space):
 
     def sweep(self, block: Block, centers: Centers, m: float, beta: float) -> Sums:
         self._keep(block)
-        view = self.view(block)
         rule = centers.strengths, m, beta, block.state["memory"], self.units is not None
         if self._roots is not None:
-            return view.sweep(centers.duals, centers.norms, None, *rule)
+            return self.view(block).sweep(centers.duals, centers.norms, None, *rule)
         # The rows are the landmarks, so the last sweep has summed their products with the centres.
         products = self._by_view(centers.points)[:, :, block.span]
-        return view.sweep(None, centers.norms, products, *rule)
+        if m > 1:
+            return self.view(block).sweep(None, centers.norms, products, *rule)
+        return self._sweep_changes(block, None, centers.norms, products, *rule)
+
+    def _sweep_changes(self, block: Block, *arguments: Any) -> Sums:
+        """An exact, hard sweep. After the first, it reads only the rows that change cluster."""
+        state, (view_starts, *terms) = block.state, self._layout
+        if "pulls" in state:
+            nothing = np.empty((block.rows.shape[0], 0))
+            view = FuzzyRows(nothing, block.weights, 0 * view_starts, *terms, norms=state["norms"])
+            sums = view.sweep(*arguments)
+            changes = sums[3][0] - state["pulls"]
+            moved = np.flatnonzero(changes.any(axis=0))
+            moments = state["moments"] - changes[:, moved] @ self._products(block)[moved]
+        else:
+            sums = self.view(block).sweep(*arguments)
+            moments = sums[0]
+        state["pulls"], state["moments"] = sums[3][0], moments
+        return moments.copy(), *sums[1:]
 
     def describe(self, block: Block, centers: Centers, m: float, beta: float, *out: Any) -> tuple:
         rule = centers.strengths, m, beta
@@ -107,8 +124,26 @@ class FeatureSpace(Space):
 
         products = np.concatenate(source.map(near_few), axis=1)
         grams = products[:, few] if self._roots is None else self._grams[:, few][:, :, few]
-        parts = zip(products, grams, np.sqrt(self.strengths), strict=True)
-        return np.hstack([each @ inverse_root(gram, size) * gain for each, gram, gain in parts])
+        views = [
+            each @ inverse_root(gram, size) for each, gram in zip(products, grams, strict=True)
+        ]
+        for _ in range(_POWER_STEPS if self._roots is None and len(few) < source.n_rows else 0):
+            views = self._power_step(source, views)
+        return np.hstack(
+            [each * gain for each, gain in zip(views, np.sqrt(self.strengths), strict=True)]
+        )
+
+    def _power_step(self, source: Source, views: list[np.ndarray]) -> list[np.ndarray]:
+        """Turns coordinates towards the whole kernel's leading axes, which favour no row."""
+        bases = [np.linalg.qr(each)[0] for each in views]
+
+        def multiply(block: Block) -> list[np.ndarray]:
+            return list(map(np.matmul, self._by_view(self._products(block)), bases))
+
+        images = map(np.vstack, zip(*source.map(multiply), strict=True))
+        return [
+            each @ inverse_root(basis.T @ each) for each, basis in zip(images, bases, strict=True)
+        ]
 
     def _centers(self, points: np.ndarray, pulls: Any, strengths: np.ndarray) -> Centers:
         if self._roots is None:

@@ -10,7 +10,7 @@ from .._core.blocks import Source
 from .loop import Loop, Run
 from .space import Centers, Space
 
-LEAST_M = 1.01
+_LEAST_M = 1.001
 _STEP = 0.7  # by which m − 1 falls
 _POWER_STEPS = 8
 # Shares of the distances between neighbouring centres at the start.
@@ -68,7 +68,7 @@ def nearest_gaps(space: Space, centers: Centers) -> np.ndarray:
 
 def search_m(loop: Loop, source: Source, centers: Centers, m: float, spacing: Spacing) -> Run:
     """The run from `centers` at the greatest m, from `m` down, that keeps them apart."""
-    while m > LEAST_M:
+    while m > _LEAST_M:
         run = loop.run(source, centers, m, spacing.is_crowded)
         if not spacing.is_crowded(run.centers):
             return run
@@ -78,4 +78,4 @@ def search_m(loop: Loop, source: Source, centers: Centers, m: float, spacing: Sp
 
 def _rounded(excess: float) -> float:
     """1 + excess, to two digits of the excess: tidy to quote, and deaf to rounding errors."""
-    return max(LEAST_M, round(1 + float(f"{excess:.2g}"), 3))
+    return max(_LEAST_M, round(1 + float(f"{excess:.2g}"), 4))

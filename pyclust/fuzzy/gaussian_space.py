@@ -1,11 +1,10 @@
 """Centres among the rows, under a sum of Gaussian and linear kernels."""
 
-import math
 from typing import Any
 
 import numpy as np
 
-from .._core.blocks import Block, Source
+from .._core.blocks import Block, Source, sample_indices
 from ..kernels import RBF, Kernel, Linear, Term
 from ..kmeans.points import Frame
 from ..solvers import TrackedSolver
@@ -70,7 +69,7 @@ class GaussianSpace(InputSpace):
     def scatters(self, source: Source, shares: np.ndarray) -> np.ndarray:
         rows = source.take(slice(None))[0]
         some = np.flatnonzero(shares)
-        some = some[:: math.ceil(len(some) / _MOST_PAIRED_ROWS)]
+        some = some[sample_indices(len(some), _MOST_PAIRED_ROWS, np.random.default_rng(0))]
         paired, paired_shares = rows[some].astype(np.float64), shares[some] / shares[some].sum()
 
         def scatter(term: Term) -> float:

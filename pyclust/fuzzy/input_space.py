@@ -9,23 +9,18 @@ from scipy import sparse
 from .._core.blocks import Block, Source
 from .._core.pairs import unit_rows
 from .._core.scaling import measure_extent
+from .._ext import fuzzy_sparse
 from .._ext.fuzzy import FuzzyRows
 from .._ext.pairwise import Pairwise
-from ..kmeans.points import Frame, Points, make_source
+from ..kmeans.points import Frame, Points
 from ..solvers import TrackedSolver
 from .space import Centers, Space, Sums, divide_rows, weighted_means
 
 _ONE_VIEW, _NO_RATE = np.zeros(1, np.intp), np.zeros(1)
 _NO_COLUMNS = np.zeros(2, np.intp)
-_CLOSE_CALL = 1e-6
+_CLOSE_CALL, _ROUNDING = 1e-6, 1e-26  # as shares of ‖x‖² + ‖v‖²
 _DENSE_AT_ONCE = 2**20
-
-
-def blocks_of(rows: Any, weights: np.ndarray | None, cost: int, n_jobs: int | None) -> Source:
-    """Dense rows whose pass takes `cost` vector instructions each, or CSR."""
-    if isinstance(rows, np.ndarray):
-        return Source(rows, weights, row_cost=cost, n_jobs=n_jobs)
-    return make_source(rows, weights, 1, n_jobs)
+_BLOCK_COST_PER_COLUMN = 2**17
 
 
 def frame_of(rows: Any, n_jobs: int | None, spherical: bool = False) -> Frame:
@@ -35,6 +30,14 @@ def frame_of(rows: Any, n_jobs: int | None, spherical: bool = False) -> Frame:
     extent = measure_extent(Source(rows, row_cost=rows.shape[1], n_jobs=n_jobs))
     frame = Frame.around(extent.low, extent.high)
     return Frame(frame.origin, 1.0) if 1e-9 < frame.scale < 1e9 else frame
+
+
+def _canonical(rows: Any) -> Any:
+    """CSR with no column twice in a row."""
+    if not rows.has_canonical_format:
+        rows = rows.copy()
+        rows.sum_duplicates()
+    return rows
 
 
 class InputSpace(Space):
@@ -55,7 +58,13 @@ class InputSpace(Space):
 
     def source(self, rows: Any, weights: np.ndarray | None, k: int, n_jobs: int | None) -> Source:
         view_starts, _, rates, _ = self._layout
-        return blocks_of(rows, weights, (k + 2) * (int(view_starts[-1]) + 8 * len(rates)) // 4, n_jobs)
+        if isinstance(rows, np.ndarray):  # A vector instruction counts as one multiply-add.
+            cost = (k + 2) * (int(view_starts[-1]) + 8 * len(rates)) // 4
+        else:  # Each block pays for k × d dense sums, so it needs many values for each column.
+            per_row = 1 + rows.nnz / rows.shape[0]
+            cost = int(per_row * min(k + 8, _BLOCK_COST_PER_COLUMN / rows.shape[1]))
+            rows = _canonical(rows)
+        return Source(rows, weights, row_cost=cost, n_jobs=n_jobs)
 
     def weights(self, block: Block) -> np.ndarray | None:
         return self.frame.weights(block)
@@ -79,13 +88,22 @@ class InputSpace(Space):
         given = self._sparse_squares(block, points)
         sums = view.sweep(None, None, given, centers.strengths, m, beta, memory, False)
         _, totals, _, pulls, objective, change = sums
-        return -(pulls[0] @ self.moved(block)), totals, None, [], objective, change
+        return (
+            fuzzy_sparse.moments(self.moved(block), pulls[0]),
+            totals,
+            None,
+            [],
+            objective,
+            change,
+        )
 
     def describe(self, block: Block, centers: Centers, m: float, beta: float, *out: Any) -> tuple:
         points = self._as_seen(centers.points)
         given = None if isinstance(block.rows, np.ndarray) else self._sparse_squares(block, points)
         rule = centers.strengths, m, beta
-        totals = self.view(block).describe(points if given is None else None, None, given, *rule, *out)
+        totals = self.view(block).describe(
+            points if given is None else None, None, given, *rule, *out
+        )
         if self.frame.spherical:  # A row of zeros is at a right angle to every centre.
             for values, level in zip(out, (0, 1 / len(points), 1), strict=True):
                 if values is not None:
@@ -118,7 +136,7 @@ class InputSpace(Space):
         points = self._as_seen(centers.points)
         gaps = np.empty((len(points), len(points)))
         rows = FuzzyRows(points, None, *self._layout[:3])
-        rows.describe(points, None, None, centers.strengths, 2, 0, None, None, gaps)
+        rows.describe(points, None, None, centers.strengths, 1, 0, None, None, gaps)
         return gaps
 
     def scatters(self, source: Source, shares: np.ndarray) -> np.ndarray:
@@ -160,12 +178,12 @@ class InputSpace(Space):
         if self._origin is not None:  # Sparse rows, for a model of dense ones.
             points = points + self.frame.origin * self.frame.scale
         sizes = np.einsum("ij,ij->i", points, points)[:, None] + block.state["norms"]
-        squares = np.subtract(sizes, 2 * (rows @ points.T).T, order="C")
+        squares = sizes - 2 * fuzzy_sparse.products(rows, points)
         close = np.flatnonzero((~(squares > _CLOSE_CALL * sizes)).any(axis=0))
         step = max(1, _DENSE_AT_ONCE // rows.shape[1])
         for first in range(0, len(close), step):
             some = close[first : first + step]
             exact = np.empty((len(points), len(some)))
             Pairwise(rows[some].toarray(), "squares").fill(points, exact)
-            squares[:, some] = exact
+            squares[:, some] = exact * (exact > _ROUNDING * sizes[:, some])
         return squares[None]

@@ -81,7 +81,7 @@ def at_rows(space: Space, source: Source, indices: np.ndarray) -> Centers:
 def least_distances(block: Block, space: Space, centers: Centers) -> np.ndarray:
     """Q from each row to its nearest centre."""
     distances = np.empty((block.rows.shape[0], len(centers.points)))
-    space.describe(block, centers, 2, 0, None, None, distances)
+    space.describe(block, centers, 1, 0, None, None, distances)
     return distances.min(axis=1)
 
 

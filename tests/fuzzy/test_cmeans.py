@@ -11,6 +11,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.base import clone
 from sklearn.datasets import load_iris, make_blobs
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import minmax_scale, normalize
 
 from benchmarks import numpy_fuzzy
@@ -183,6 +184,16 @@ def test_two_pairs_at_any_scale(scale):
     assert_allclose(model.transform(PAIRS * scale), abs(PAIRS * scale - model.cluster_centers_.T))
 
 
+@every_model
+@pytest.mark.parametrize("n", [2000, 12_000])
+def test_equal_rows_whose_mean_is_rounded_end_the_fit_at_once(model, n):
+    X = np.c_[np.arange(n) % 2 * 0.1 + 0.3]
+    with pytest.warns(ConvergenceWarning, match="only 2 distinct rows"):
+        model = like(model).fit(X)
+    assert model.n_iter_ == 1
+    assert set(model.labels_) == {0, 1}
+
+
 def test_long_float32_sums_stay_exact():
     X = np.float32([[0.1], [1000.1]]).repeat(500_000, axis=0)
     assert_array_equal(np.sort(FuzzyCMeans(2).fit(X).cluster_centers_, axis=0), X[[0, -1]])
@@ -207,6 +218,21 @@ def test_csr_gives_the_dense_fit(simd_level, metric, dtype):
     assert_allclose(dense.transform(csr), model.transform(X), rtol=1e-6)
     labels = FuzzyCMeans(3, metric=metric, random_state=0).fit(csr).labels_
     assert groups(np.delete(labels, 7)) == groups(np.delete(dense.labels_, 7))
+
+
+@cut_short
+@pytest.mark.parametrize("k", [1, 9, 37])
+def test_csr_with_repeated_entries_and_many_centres(simd_level, k):
+    rng = np.random.default_rng(0)
+    csr = sparse.csr_array(
+        (rng.random(900), rng.integers(0, 40, 900), np.arange(0, 901, 9)), (100, 40)
+    )
+    model, X = (
+        FuzzyCMeans(k, m=1.2, metric="cosine", init=rng.random((k, 40)), max_iter=3),
+        csr.toarray(),
+    )
+    assert_allclose(model.fit(csr).memberships_, clone(model).fit(X).memberships_, atol=1e-9)
+    assert csr.nnz == 900
 
 
 def test_csr_far_from_the_origin():

@@ -13,7 +13,13 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import normalize
 
 from benchmarks.fuzzy_quality import agreement, blobs_with_outliers, nested_topics
-from pyclust import AlternativeCMeans, FuzzyCMeans, KernelFuzzyCMeans, MultiKernelFuzzyCMeans
+from pyclust import (
+    AlternativeCMeans,
+    FuzzyCMeans,
+    KernelFuzzyCMeans,
+    KernelKMeans,
+    MultiKernelFuzzyCMeans,
+)
 from pyclust.fuzzy.fuzziness import first_m
 
 HARD_SETS = {"digits": load_digits(return_X_y=True), "nested": nested_topics()}
@@ -59,6 +65,17 @@ def test_an_m_that_merges_centres_is_reported_with_one_that_works(m, init):
         model.fit(DIGITS)
     model.set_params(m=float(re.search(r"m=([\d.]+) keeps", str(caught[0].message))[1]))
     assert pdist(model.fit(DIGITS).cluster_centers_).min() > 5
+
+
+def test_merging_inside_groups_is_reported_too():
+    with pytest.warns(ConvergenceWarning, match="merged"):
+        FuzzyCMeans(20, m=2, random_state=0).fit(HARD_SETS["nested"][0])
+
+
+@pytest.mark.parametrize(("n", "d"), [(300, 5000), (3000, 300)])
+def test_the_feature_space_start_is_not_drawn_to_its_own_landmarks(n, d):
+    X, classes = make_blobs(n, d, centers=5, cluster_std=20, random_state=0)
+    assert agreement(KernelKMeans(5, random_state=0), X, classes) > 0.98
 
 
 @every_robust

@@ -1,0 +1,6 @@
+from typing import Any
+
+import numpy as np
+
+def products(rows: Any, centers: np.ndarray) -> np.ndarray: ...
+def moments(rows: Any, pulls: np.ndarray) -> np.ndarray: ...
