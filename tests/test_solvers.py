@@ -228,3 +228,14 @@ def test_libraries_are_imported_on_first_use():
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "pyclust.solvers" in modules
     assert not {"osqp", "cvxpy"} & set(modules)
+
+
+@pytest.mark.parametrize("spec", ["auto", "native", "scipy"])
+def test_solve_diagonal_is_judged_and_counted_like_any_solve(spec):
+    solver, d, start = TrackedSolver(spec), np.array([2.0, 0]), np.full((2, 1), 7.0)
+    for _ in range(3):
+        x = solver.solve_diagonal(d, np.array([[-6.0], [0]]), start)
+        np.testing.assert_allclose(x, [[3], [7]])
+    assert (solver.stats.backend, solver.stats.solves) == (spec.replace("auto", "native"), 3)
+    with pytest.raises(ValueError, match="q contains NaN"):
+        solver.solve_diagonal(d, np.array([[np.nan], [0]]), start)

@@ -44,9 +44,9 @@ __attribute__((noinline)) inline void add_moments(FuzzyPanel& panel, Line* pulls
         }
       }
       PYCLUST_UNROLL
-      for (int r = 0; r < size; ++r) {
+      for (int r = 0; r < size.value; ++r) {
         PYCLUST_UNROLL
-        for (int v = 0; v < vectors; ++v) sums[(c + r) * stride + j + v] += tile.at[r][v];
+        for (int v = 0; v < vectors.value; ++v) sums[(c + r) * stride + j + v] += tile.at[r][v];
       }
     });
   });

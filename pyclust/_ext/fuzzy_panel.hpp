@@ -185,7 +185,7 @@ class FuzzyPanel {
                    numbers(columns_[start]) + part * kDoubles, kLineRows, depth, fold);
         Line* out = squares + view * job.k + c;
         PYCLUST_UNROLL
-        for (int r = 0; r < size; ++r) {
+        for (int r = 0; r < size.value; ++r) {
           PYCLUST_UNROLL
           for (int v = 0; v < kTileVectors; ++v)
             out[r][part + v] = tile.at[r][v] <= floors_[view * job.k + c + r]

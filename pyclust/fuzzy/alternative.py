@@ -1,8 +1,5 @@
 """Alternative c-means."""
 
-from typing import Any
-
-from .._core.validation import Seed
 from .base import DampedClusterer
 from .input_space import InputSpace
 from .samples import Samples
@@ -37,31 +34,6 @@ class AlternativeCMeans(DampedClusterer):
     ----------
     K.-L. Wu and M.-S. Yang, Alternative c-means clustering algorithms, 2002.
     """
-
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        m: float | str = "auto",
-        beta: float | str = "auto",
-        init: Any = "k-means",
-        solver: Any = "auto",
-        max_iter: int = 1000,
-        tol: float = 1e-5,
-        random_state: Seed = None,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.m = m
-        self.beta = beta
-        self.init = init
-        self.solver = solver
-        self.max_iter = max_iter
-        self.tol = tol
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
 
     def _make_space(self, samples: Samples) -> InputSpace:
         return InputSpace.around(samples.training.rows, samples.n_jobs)

@@ -1,6 +1,7 @@
 """What the five estimators share: the fit, and everything that they say about rows."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -23,15 +24,19 @@ _GREATEST_M = 50  # Beyond it uᵐ underflows.
 _SUSPICIOUS_GAP = 0.01  # Q between two centres, as a share of the mean Q from a row to its own
 
 
+@dataclass(repr=False, eq=False)
 class SpaceClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
     """Runs the family's loop in the space that `_make_space` gives."""
 
-    init: Any
-    solver: Any
-    max_iter: int
-    random_state: Seed
-    n_jobs: int | None
-    verbose: int
+    n_clusters: int = 8
+    _: KW_ONLY
+    init: Any = "k-means"
+    solver: Any = "auto"
+    max_iter: int = 1000
+    random_state: Seed = None
+    n_jobs: int | None = None
+    verbose: int = 0
+
     _is_fuzzy = False
 
     def transform(self, X: Any) -> np.ndarray:
@@ -165,11 +170,14 @@ class SpaceClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
         return tags
 
 
+@dataclass(repr=False, eq=False)
 class FuzzyClusterer(SpaceClusterer):
     """Adds `m`, `tol` and memberships."""
 
-    m: float | str
-    tol: float
+    _: KW_ONLY
+    m: float | str = "auto"
+    tol: float = 1e-5
+
     _is_fuzzy = True
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -188,10 +196,12 @@ class FuzzyClusterer(SpaceClusterer):
         self.m_ = self._m
 
 
+@dataclass(repr=False, eq=False)
 class DampedClusterer(FuzzyClusterer):
     """Uses D = 1 − exp(−βQ), under which a far row hardly pulls on a centre."""
 
-    beta: float | str
+    _: KW_ONLY
+    beta: float | str = "auto"
 
     def _is_robust(self) -> bool:
         return True

@@ -1,15 +1,16 @@
 """Fuzzy c-means."""
 
-from typing import Any
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
-from .._core.validation import Seed, check_choice
+from .._core.validation import check_choice
 from .base import FuzzyClusterer
 from .input_space import InputSpace
 from .samples import Samples
 
 
+@dataclass(repr=False, eq=False)
 class FuzzyCMeans(FuzzyClusterer):
     """Fuzzy c-means: every row belongs to every cluster, to a degree.
 
@@ -63,30 +64,8 @@ class FuzzyCMeans(FuzzyClusterer):
 
     _accepts_sparse = True
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        m: float | str = "auto",
-        metric: str = "euclidean",
-        init: Any = "k-means",
-        solver: Any = "auto",
-        max_iter: int = 1000,
-        tol: float = 1e-5,
-        random_state: Seed = None,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.m = m
-        self.metric = metric
-        self.init = init
-        self.solver = solver
-        self.max_iter = max_iter
-        self.tol = tol
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    _: KW_ONLY
+    metric: str = "euclidean"
 
     def _make_space(self, samples: Samples) -> InputSpace:
         metric = check_choice("metric", self.metric, ("euclidean", "cosine"))

@@ -10,7 +10,7 @@ from .._core.validation import require_memory
 from .._ext.fuzzy import FuzzyRows
 from ..solvers import TrackedSolver
 from .landmarks import GivenLandmarks, KernelLandmarks, inverse_root, overflow_error
-from .space import Centers, Space, Sums, divide_rows, start_dimensions, weighted_means
+from .space import Centers, Space, Sums, divide_rows, start_dimensions
 
 # The kernel values of rows past this many bytes are worked out again in each pass.
 _MOST_KEPT_BYTES = 2**30
@@ -41,7 +41,7 @@ class FeatureSpace(Space):
             self._roots = [inverse_root(gram) for gram in self._grams]
         self._width = n_views * len(landmarks)
         views = np.arange(n_views + 1)
-        self._layout = views * len(landmarks), views[:-1], np.zeros(n_views)
+        self._layout: tuple[Any, Any, Any] = views * len(landmarks), views[:-1], np.zeros(n_views)
         self.strengths, self.needs_all_rows = np.ones(n_views), landmark_rows is None
 
     def source(self, rows: Any, weights: np.ndarray | None, k: int, n_jobs: int | None) -> Source:
@@ -64,10 +64,10 @@ class FeatureSpace(Space):
 
     def _sweep_changes(self, block: Block, *arguments: Any) -> Sums:
         """An exact, hard sweep. After the first, it reads only the rows that change cluster."""
-        state, (view_starts, *terms) = block.state, self._layout
+        state, layout = block.state, (0 * self._layout[0], *self._layout[1:])
         if "pulls" in state:
             nothing = np.empty((block.rows.shape[0], 0))
-            view = FuzzyRows(nothing, block.weights, 0 * view_starts, *terms, norms=state["norms"])
+            view = FuzzyRows(nothing, block.weights, *layout, norms=state["norms"])
             sums = view.sweep(*arguments)
             changes = sums[3][0] - state["pulls"]
             moved = np.flatnonzero(changes.any(axis=0))
@@ -84,7 +84,7 @@ class FeatureSpace(Space):
 
     def update(self, centers: Centers, sums: Sums, solver: TrackedSolver) -> Centers:
         moments, totals, costs, pulls = sums[:4]
-        points = weighted_means(moments, totals, centers.points, solver)
+        points = solver.solve_diagonal(totals, moments, centers.points)
         if self._roots is None:
             pulls = divide_rows(np.hstack(pulls), totals)
             pulls[totals == 0] = centers.duals[totals == 0, : self._shape[1]]

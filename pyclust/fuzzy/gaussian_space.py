@@ -10,7 +10,7 @@ from ..kmeans.points import Frame
 from ..solvers import TrackedSolver
 from .input_space import InputSpace
 from .landmarks import overflow_error
-from .space import Centers, Sums, weighted_means
+from .space import Centers, Sums
 
 _MOST_PAIRED_ROWS = 1024
 
@@ -64,7 +64,7 @@ class GaussianSpace(InputSpace):
         if not self._is_whole:
             totals = np.broadcast_to(totals.reshape(len(totals), -1), moments.shape)
             moments, totals = self._by_feature(moments), self._by_feature(totals)
-        return Centers(weighted_means(moments, totals, centers.points, solver), strengths)
+        return Centers(solver.solve_diagonal(totals, moments, centers.points), strengths)
 
     def scatters(self, source: Source, shares: np.ndarray) -> np.ndarray:
         rows = source.take(slice(None))[0]

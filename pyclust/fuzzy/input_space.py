@@ -14,7 +14,7 @@ from .._ext.fuzzy import FuzzyRows
 from .._ext.pairwise import Pairwise
 from ..kmeans.points import Frame, Points
 from ..solvers import TrackedSolver
-from .space import Centers, Space, Sums, divide_rows, weighted_means
+from .space import Centers, Space, Sums, divide_rows
 
 _ONE_VIEW, _NO_RATE = np.zeros(1, np.intp), np.zeros(1)
 _NO_COLUMNS = np.zeros(2, np.intp)
@@ -111,7 +111,7 @@ class InputSpace(Space):
         return totals
 
     def update(self, centers: Centers, sums: Sums, solver: TrackedSolver) -> Centers:
-        points = weighted_means(sums[0], sums[1], centers.points, solver)
+        points = solver.solve_diagonal(sums[1], sums[0], centers.points)
         if self.frame.spherical:
             points, has_cancelled = unit_rows(points)
             points[has_cancelled] = centers.points[has_cancelled]

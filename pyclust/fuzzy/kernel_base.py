@@ -1,5 +1,6 @@
 """From an estimator's kernel arguments to the space in which it works."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -21,18 +22,23 @@ _MOST_EXACT_ROWS, _MOST_FACTORED_ROWS = 2500, 1024
 _N_LANDMARKS = 512
 
 
+@dataclass(repr=False, eq=False)
 class KernelClusterer(SpaceClusterer):
-    kernel: Any
-    centers: str
-    n_landmarks: int | str
-    learn_weights = False
-    kernel_: Any
+    """Adds the kernel, and the choice of where centres lie."""
+
+    _: KW_ONLY
+    kernel: Any = "rbf"
+    centers: str = "auto"
+    n_landmarks: int | str = "auto"
+
+    learn_weights = False  # an argument of the fuzzy estimators only
 
     def _make_space(self, samples: Samples) -> Space:
         place = check_choice("centers", self.centers, ("auto", "input", "feature"))
         if not isinstance(self.learn_weights, bool | np.bool_):
             raise ValueError(f"learn_weights must be True or False, not {self.learn_weights!r}.")
-        self.kernel_ = kernel = "precomputed" if self._is_precomputed else self._resolve(samples)
+        kernel: Any = "precomputed" if self._is_precomputed else self._resolve(samples)
+        self.kernel_ = kernel
         allows_input = not isinstance(kernel, str) and allows_input_centers(kernel)
         if place == "input" and not allows_input:
             raise ValueError(

@@ -1,12 +1,13 @@
 """Fuzzy c-means under one kernel or several."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-from .._core.validation import Seed
 from .base import DampedClusterer, FuzzyClusterer
 from .kernel_base import KernelClusterer
 
 
+@dataclass(repr=False, eq=False)
 class KernelFuzzyCMeans(KernelClusterer, FuzzyClusterer):
     """Fuzzy c-means in a kernel's feature space.
 
@@ -49,38 +50,11 @@ class KernelFuzzyCMeans(KernelClusterer, FuzzyClusterer):
     learned weights.
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        m: float | str = "auto",
-        kernel: Any = "rbf",
-        centers: str = "auto",
-        n_landmarks: int | str = "auto",
-        learn_weights: bool = False,
-        init: Any = "k-means",
-        solver: Any = "auto",
-        max_iter: int = 1000,
-        tol: float = 1e-5,
-        random_state: Seed = None,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.m = m
-        self.kernel = kernel
-        self.centers = centers
-        self.n_landmarks = n_landmarks
-        self.learn_weights = learn_weights
-        self.init = init
-        self.solver = solver
-        self.max_iter = max_iter
-        self.tol = tol
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    _: KW_ONLY
+    learn_weights: bool = False
 
 
+@dataclass(repr=False, eq=False)
 class MultiKernelFuzzyCMeans(KernelClusterer, DampedClusterer):
     """Fuzzy c-means with a bounded distance in the feature space of a sum of kernels.
 
@@ -113,35 +87,6 @@ class MultiKernelFuzzyCMeans(KernelClusterer, DampedClusterer):
     Y. He and X. Chen, Improved fuzzy clustering algorithm based on multiple kernel, 2018.
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        m: float | str = "auto",
-        beta: float | str = "auto",
-        kernel: Any = "two-rbf",
-        centers: str = "auto",
-        n_landmarks: int | str = "auto",
-        learn_weights: bool = False,
-        init: Any = "k-means",
-        solver: Any = "auto",
-        max_iter: int = 1000,
-        tol: float = 1e-5,
-        random_state: Seed = None,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.m = m
-        self.beta = beta
-        self.kernel = kernel
-        self.centers = centers
-        self.n_landmarks = n_landmarks
-        self.learn_weights = learn_weights
-        self.init = init
-        self.solver = solver
-        self.max_iter = max_iter
-        self.tol = tol
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    _: KW_ONLY
+    kernel: Any = "two-rbf"
+    learn_weights: bool = False

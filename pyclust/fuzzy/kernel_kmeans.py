@@ -1,11 +1,11 @@
 """Kernel k-means."""
 
-from typing import Any
+from dataclasses import KW_ONLY, dataclass
 
-from .._core.validation import Seed
 from .kernel_base import KernelClusterer
 
 
+@dataclass(repr=False, eq=False)
 class KernelKMeans(KernelClusterer):
     """k-means in a kernel's feature space.
 
@@ -38,30 +38,8 @@ class KernelKMeans(KernelClusterer):
     problem, 1998.
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        kernel: Any = "rbf",
-        centers: str = "feature",
-        n_landmarks: int | str = "auto",
-        init: Any = "k-means",
-        solver: Any = "auto",
-        max_iter: int = 1000,
-        random_state: Seed = None,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.kernel = kernel
-        self.centers = centers
-        self.n_landmarks = n_landmarks
-        self.init = init
-        self.solver = solver
-        self.max_iter = max_iter
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    _: KW_ONLY
+    centers: str = "feature"
 
     @property
     def inertia_(self) -> float:

@@ -15,6 +15,7 @@ from .space import Centers, Space, start_dimensions
 from .start import from_labels
 
 _MOST_TRIES = 4
+_SUSPECT = 1.75  # times the radius that holds most rows
 _WIDEST_COVARIANCE = 512
 # A cluster's spread towards its neighbour, over their distance. Half a Gaussian blob has 0.38, and
 # half a uniform one 0.29.
@@ -64,7 +65,7 @@ def kmeans_start(
     # k-means spends centres on outliers, so they are left out. But a small, far or loose cluster
     # looks the same. So unless the rest has k clear clusters, starts with more rows compete.
     is_crowded = sample.is_crowded(rng)
-    kept = is_crowded & sample.is_near
+    kept = is_crowded & sample.is_within(_SUSPECT)
     if kept.all() or kept.sum() < k:
         return start_from(None)[0]
     best, partition = start_from(kept)

@@ -14,6 +14,7 @@ from .space import Space
 
 _ROWS_FOR_SCALES, _ROWS_FOR_START = 2500, 10_000
 _N_NEIGHBORS, _NEIGHBOR_ROWS = 10, 1000
+_FAR = 3
 
 
 @dataclass
@@ -35,19 +36,29 @@ class Sample:
         shares = shares if kept is None else shares * kept
         return shares / shares.sum()
 
-    @cached_property
+    @property
     def is_near(self) -> np.ndarray:
-        """Whether a row is within three times the radius that holds 85% of the weight."""
+        """Whether a row is no far outlier."""
+        return self.is_within(_FAR)
+
+    def is_within(self, reach: float) -> np.ndarray:
+        """Whether a row is within `reach` times the radius that holds 85% of the weight."""
+        radii, most = self._radii
+        is_near = radii <= reach * most
+        # Equal rows say nothing about the scale, so they need the others.
+        return is_near if is_near.all() or np.ptp(radii[is_near]) > 0 else np.ones_like(is_near)
+
+    @cached_property
+    def _radii(self) -> tuple[np.ndarray, float]:
         inner = None
         for _ in range(3):  # The mean of the inner half moves away from the outliers.
             middle = (self.shares(inner).astype(self.rows.dtype) @ self.rows)[None]
             radii = pairwise_distances(middle, self.rows, n_jobs=1)[0]
             median, most = self._quantiles(radii, [0.5, 0.85])
             inner = radii <= median
-            if radii.max() <= 3 * min(most, 2 * median):
+            if radii.max() <= _FAR * min(most, 2 * median):
                 break  # Nothing lies far enough out to have moved the mean.
-        is_near = radii <= 3 * most
-        return is_near if np.ptp(radii[is_near]) > 0 or is_near.all() else np.ones_like(is_near)
+        return radii, most
 
     def is_crowded(self, rng: np.random.Generator) -> np.ndarray:
         """Whether a row's neighbours are within 2.5 times the upper quartile of that distance."""

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._core.blocks import Block, Source
-from ..solvers import Diagonal, TrackedSolver
+from ..solvers import TrackedSolver
 
 # Added to each view's share of the cost, so that a perfect view leaves the others some weight.
 _LEAST_COST = 1e-12
@@ -81,7 +81,10 @@ class Space:
         raise NotImplementedError
 
     def update(self, centers: Centers, sums: Sums, solver: TrackedSolver) -> Centers:
-        """The centres, and strengths if they are learned, that a sweep's sums lead to."""
+        """The centres, and strengths if they are learned, that a sweep's sums lead to.
+
+        What no row pulls on stays where it was.
+        """
         raise NotImplementedError
 
     def average(self, source: Source, shares: Callable[[Block], np.ndarray]) -> Centers:
@@ -124,14 +127,6 @@ class Space:
 def start_dimensions(k: int) -> int:
     """Room enough for k clusters to stay apart."""
     return max(32, 2 * k)
-
-
-def weighted_means(
-    moments: np.ndarray, totals: np.ndarray, previous: np.ndarray, solver: TrackedSolver
-) -> np.ndarray:
-    """The centre update as a convex problem. What no row pulls on stays where it was."""
-    solution = solver.prepare(Diagonal(totals)).solve(moments, None, None, previous)
-    return np.ascontiguousarray(solution.x, np.float64)
 
 
 def divide_rows(sums: np.ndarray, totals: np.ndarray) -> np.ndarray:

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from .interface import Method, Prepared, Solution
+from .._ext.free_qp import diagonal_residual, divide
+from .interface import TIGHTEN_ABOVE, Method, Prepared, Solution
 from .native import Native
-from .problems import Dense, Problem
+from .problems import Dense, Diagonal, Problem
 from .registry import get
 from .scipy_backend import SciPy
 
@@ -54,14 +55,31 @@ class TrackedSolver:
             stats.seconds += perf_counter() - started
         return prepared
 
+    def solve_diagonal(self, d: np.ndarray, q: np.ndarray, start: np.ndarray) -> np.ndarray:
+        """The x of one `Diagonal` problem, given as contiguous float64 arrays of matching shapes.
+
+        On small data, building the problem takes longer than an iteration. So once the native back
+        end is in use, its answer is judged and counted without that.
+        """
+        if self.stats.backend == "native" and type(self._backend) is Native:
+            started = perf_counter()
+            x = divide(d, q, start)
+            if (residual := diagonal_residual(d, x, q, start)) <= TIGHTEN_ABOVE:
+                self._count(residual, 1, perf_counter() - started)
+                return x
+        return np.ascontiguousarray(self.prepare(Diagonal(d)).solve(q, start=start).x, np.float64)
+
     def _record(self, solution: Solution) -> None:
+        self._count(solution.optimality, solution.n_iter, solution.seconds)
+
+    def _count(self, residual: float, n_iter: int, seconds: float) -> None:
         with self._lock:
             stats = self.stats
             stats.solves += 1
-            stats.iterations += solution.n_iter
-            stats.seconds += solution.seconds
-            if solution.optimality > stats.worst_residual:
-                stats.worst_residual = solution.optimality
+            stats.iterations += n_iter
+            stats.seconds += seconds
+            if residual > stats.worst_residual:
+                stats.worst_residual = residual
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_lock": None}
