@@ -120,13 +120,14 @@ cdef class FuzzyRows:
     def sweep(self, centers, center_norms, given, strengths, m, beta, memory, bint wants_costs):
         """Moments, totals, costs, [pulls], the objective and the largest change in a membership.
 
-        `memory` (n × k, or n if m = 1) carries one sweep's memberships to the next. Pulls come only
-        with `given` squares or products (views × k × n).
+        `memory` (n × k, or n × 1 if m = 1) carries one sweep's memberships to the next. Pulls come
+        only with `given` squares or products (views × k × n).
         """
         cdef FuzzyJob job = self.complete(centers, center_norms, given, strengths, m, beta)
         cdef FuzzySums sums
         cdef Py_ssize_t n_sets = job.n_views if self.has_slopes else 1
-        cdef double* last = <double*>data(memory, job.n * (1 if job.m == 1 else job.k))
+        cdef Py_ssize_t n_kept = memory.shape[1] if job.m == 1 else job.k
+        cdef double* last = <double*>data(memory, job.n * n_kept)
         moments = empty((job.k, job.width))
         totals = empty(job.k) if n_sets == 1 else empty((job.k, n_sets))
         costs = empty(job.n_views) if wants_costs else None

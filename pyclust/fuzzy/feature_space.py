@@ -111,7 +111,7 @@ class FeatureSpace(Space):
         sizes = source.sum(lambda block: block.state["norms"] @ shares[block.span])
         return np.where(sizes > mean.norms[0] * (1 + 1e-13), sizes - mean.norms[0], 0)
 
-    def embed(self, source: Source, k: int, rng: np.random.Generator) -> Any:
+    def embed(self, source: Source, strengths: np.ndarray, k: int, rng: np.random.Generator) -> Any:
         """The rows' leading coordinates in the span of a few of them."""
         size = start_dimensions(k)
         few = np.arange(self._shape[1])[
@@ -130,7 +130,7 @@ class FeatureSpace(Space):
         for _ in range(_POWER_STEPS if self._roots is None and len(few) < source.n_rows else 0):
             views = self._power_step(source, views)
         return np.hstack(
-            [each * gain for each, gain in zip(views, np.sqrt(self.strengths), strict=True)]
+            [each * gain for each, gain in zip(views, np.sqrt(strengths), strict=True)]
         )
 
     def _power_step(self, source: Source, views: list[np.ndarray]) -> list[np.ndarray]:

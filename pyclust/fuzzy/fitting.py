@@ -3,14 +3,18 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from ..solvers import TrackedSolver
 from .fuzziness import Spacing, first_m, search_m
 from .kmeans_start import kmeans_start
 from .loop import Loop, Run
 from .samples import Sample, Samples
+from .space import Centers
 from .start import given_start, random_start, without_repeats
 
 _TRIAL_MAX_ITER, _TRIAL_TOL = 100, 1e-3
+_MOST_VIEWS_TRIED, _VIEW_ITER, _FAINT = 4, 5, 1e-6
 
 
 class Pilot:
@@ -19,9 +23,26 @@ class Pilot:
     def __init__(self, loop: Loop, sample: Sample, is_robust: bool, rng: Any) -> None:
         space = loop.space
         self._loop, self._sample, self._is_robust = loop, sample, is_robust
-        self._embedded = space.embed(sample.source(space), sample.k, rng)
+        self._embedded = space.embed(sample.source(space), space.strengths, sample.k, rng)
         self.start = kmeans_start(space, sample, self._embedded, is_robust, rng)
+        if space.units is not None and 1 < len(space.units) <= _MOST_VIEWS_TRIED:
+            self.start = self._best_of_views(rng)
         self.spacing = Spacing(space, self.start)
+
+    def _best_of_views(self, rng: Any) -> Centers:
+        """Among few views, one of noise can capture k-means. So each also gives a start alone."""
+        sample, space = self._sample, self._loop.space
+        source, hard = sample.source(space), Loop(space, 0, TrackedSolver(), _VIEW_ITER, 0.5)
+        runs = [hard.run(source, self.start, 1)]
+        for strengths in np.diag(space.strengths)[space.strengths > 0]:
+            embedded = space.embed(source, strengths, sample.k, rng)
+            start = kmeans_start(space, sample, embedded, self._is_robust, rng)
+            runs.append(
+                hard.run(source, start._replace(strengths=strengths + _FAINT * space.strengths), 1)
+            )
+        return min(
+            runs, key=lambda run: space.misfit(run.centers.strengths, run.history[-1])
+        ).centers
 
     def first_m(self) -> float:
         sample = self._sample

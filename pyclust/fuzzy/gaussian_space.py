@@ -80,12 +80,12 @@ class GaussianSpace(InputSpace):
 
         return np.array([scatter(term) for term in self._terms])
 
-    def embed(self, source: Source, k: int, rng: np.random.Generator) -> Any:
+    def embed(self, source: Source, strengths: np.ndarray, k: int, rng: np.random.Generator) -> Any:
         """Each column is stretched as Q stretches it near a centre."""
-        slopes = self.strengths * np.where(self._rates > 0, 2 * self._rates, 1)
+        slopes = strengths * np.where(self._rates > 0, 2 * self._rates, 1)
         by_view = np.bincount(self._layout[1], slopes / (slopes.max() or 1))
         stretch = self._by_feature(by_view.repeat(self._sizes)[None])
-        return super().embed(source, k, rng) * np.sqrt(stretch)
+        return super().embed(source, strengths, k, rng) * np.sqrt(stretch)
 
     def _as_seen(self, points: np.ndarray) -> np.ndarray:
         return points if self._is_whole else points.take(self._columns, axis=1)

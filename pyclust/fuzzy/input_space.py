@@ -142,7 +142,7 @@ class InputSpace(Space):
     def scatters(self, source: Source, shares: np.ndarray) -> np.ndarray:
         return self._variances(source, shares).sum(keepdims=True)
 
-    def embed(self, source: Source, k: int, rng: np.random.Generator) -> Any:
+    def embed(self, source: Source, strengths: np.ndarray, k: int, rng: np.random.Generator) -> Any:
         return self.moved(Block(source.take(slice(None))[0], None, 0))
 
     def moved(self, block: Block) -> Any:

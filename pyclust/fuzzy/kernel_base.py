@@ -55,7 +55,10 @@ class KernelClusterer(SpaceClusterer):
             space = self._feature_space(kernel, samples)
         samples.are_whole = space.needs_all_rows
         if self.learn_weights:
-            space.learn_from(scatters(space, samples, self._is_robust()))
+            row = samples.training.rows[:1]
+            seen = [row] if self._is_precomputed else [term.select(row) for _, term in kernel.terms]
+            n_columns = np.array([each.size for each in seen])
+            space.learn_from(scatters(space, samples, self._is_robust()), n_columns)
         return space
 
     def _resolve(self, samples: Samples) -> Kernel:

@@ -95,5 +95,6 @@ def _farthest(block: Block, space: Space, centers: Centers) -> tuple[float, int]
 
 def _make_memory(block: Block, width: int) -> None:
     """Room for one sweep's memberships, for the next to compare, unless the caller lends some."""
-    if "memory" not in block.state:
+    memory = block.state.get("memory")
+    if memory is None or memory.shape[1] < width:
         block.state["memory"] = np.empty((block.rows.shape[0], width))

@@ -99,19 +99,28 @@ class Space:
         """Each term's mean squared distance to the mean, for row weights that sum to 1."""
         raise NotImplementedError
 
-    def embed(self, source: Source, k: int, rng: np.random.Generator) -> Any:
+    def embed(self, source: Source, strengths: np.ndarray, k: int, rng: np.random.Generator) -> Any:
         """Rows whose Euclidean geometry is near enough to this space's for a start."""
         raise NotImplementedError
 
-    def learn_from(self, scatters: np.ndarray) -> None:
+    def learn_from(self, scatters: np.ndarray, n_columns: np.ndarray) -> None:
         """Bring every term to the same scatter, and start from equal weights."""
-        is_live = scatters > 0
+        is_live, self._n_columns = scatters > 0, n_columns
         self.units = np.divide(1, scatters, out=np.zeros_like(scatters), where=is_live)
         self.strengths, self.scale = self.units / max(1, is_live.sum()) ** 2, 1.0
 
     def learned_weights(self, strengths: np.ndarray) -> np.ndarray:
         assert self.units is not None
         return np.sqrt(np.divide(strengths, self.units, out=strengths * 0, where=self.units > 0))
+
+    def misfit(self, strengths: np.ndarray, objective: float) -> float:
+        """Σ columns × log(cost) over the views: the deviance, were each view's noise Gaussian.
+
+        Unlike the objective, it prefers a partition that many columns share to slices of one.
+        """
+        weights = self.learned_weights(strengths)
+        costs = objective / weights[weights > 0]
+        return self._n_columns[weights > 0] @ np.log(costs + _LEAST_COST)
 
     def _next_strengths(self, strengths: np.ndarray, costs: np.ndarray | None) -> np.ndarray:
         """Each weight goes as one over its view's cost, which minimises Σ weight² × cost."""

@@ -54,13 +54,16 @@ def assert_matches(model, reference, *arguments, **more):
 
 @both_places
 def test_the_papers_setting(place):
-    def n_wrong(narrow, wide):
+    def n_wrong(narrow, wide, beta="auto"):
         kernel = 0.6 * RBF(narrow) + 0.3 * RBF(wide)
         model = MultiKernelFuzzyCMeans(3, m=2, kernel=kernel, centers=place, max_iter=50)
-        return count_misassigned(SPECIES, model.set_params(random_state=0).fit_predict(IRIS))
+        return count_misassigned(
+            SPECIES, model.set_params(beta=beta, random_state=0).fit_predict(IRIS)
+        )
 
-    assert n_wrong(0.5, 1) == (11 if place == "feature" else 12)
-    assert all(11 <= n_wrong(width, 2 * width) <= 17 for width in (0.25, 1, 2, 4))
+    # β comes from the scatter in the space where the centres lie.
+    assert n_wrong(0.5, 1, 1 / IRIS.var(axis=0).sum() if place == "input" else "auto") == 11
+    assert all(11 <= n_wrong(width, 2 * width) <= 17 for width in (0.25, 0.5, 1, 2, 4))
 
 
 def test_learned_weights_on_iris():
@@ -177,6 +180,16 @@ def test_a_view_of_noise_gets_the_least_weight(place, cls, noise, n_noisy):
     model = cls(3, kernel=kernels, centers=place, learn_weights=True, random_state=0).fit(X)
     assert model.kernel_weights_.argmin() == 1
     assert adjusted_rand_score(classes, model.labels_) > 0.95
+
+
+@both_places
+def test_one_column_of_noise_does_not_capture_the_start(place):
+    X, classes = make_blobs(300, centers=[[6, 0], [0, 6], [-6, 0], [0, -6]], random_state=0)
+    X = np.c_[X, np.random.default_rng(0).normal(0, 4, 300)]
+    kernel = RBF(6, columns=[0, 1]) + RBF(4, columns=2)
+    model = KernelFuzzyCMeans(4, kernel=kernel, centers=place, learn_weights=True, random_state=0)
+    assert adjusted_rand_score(classes, model.fit_predict(X)) > 0.95
+    assert model.kernel_weights_.argmin() == 1
 
 
 @both_places
