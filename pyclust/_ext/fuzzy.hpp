@@ -52,6 +52,16 @@ __attribute__((noinline)) inline void add_moments(FuzzyPanel& panel, Line* pulls
   });
 }
 
+// The same where each row pulls on its own centre only.
+inline void add_own_moments(FuzzyPanel& panel, Line* pulls, Index start, Index n_vectors,
+                            Doubles* sums, Index stride) {
+  for (Index i = 0; i < panel.count; ++i) {
+    const Index own = numbers(panel.labels)[i];
+    const double pull = numbers(pulls[own])[i], *row = panel.rows + i * panel.row_step + start;
+    for (Index j = 0; j < n_vectors; ++j) sums[own * stride + j] += pull * load(row + j * kDoubles);
+  }
+}
+
 // Replaces n_lines × count numbers in `last`, and raises `change` to the greatest difference.
 PYCLUST_INLINE void compare_and_keep(Line* now, Index n_lines, Index count, double* last,
                                      Line& change) {
@@ -103,7 +113,8 @@ void fuzzy_sweep(const T* rows, const FuzzyJob* job, double* last, FuzzySums* ou
         totals[c * n_sets + set] += (pulls[c][0] + pulls[c][1]) + (pulls[c][2] + pulls[c][3]);
       }
       const Index n_vectors = (start_of(set + 1) - start_of(set) + kDoubles - 1) / kDoubles;
-      add_moments(panel, pulls, start_of(set), n_vectors, sums + offset_of(set), stride);
+      const auto add = job->m == 1 ? add_own_moments : add_moments;
+      add(panel, pulls, start_of(set), n_vectors, sums + offset_of(set), stride);
     }
   }
 
