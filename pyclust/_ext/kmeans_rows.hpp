@@ -112,17 +112,24 @@ struct Rows : Layout {
  private:
   double sparse_distance(Index i, const double* center, double norm) const {
     const double f = factor(i);
-    double stored = 0, covered = 0;
-    for (Index t = starts[i]; t < starts[i + 1]; ++t) {
-      stored += square((data[t] * f - center[columns[t]]) * scale);
-      covered += square(center[columns[t]] * scale);
-    }
-    if (stored + (norm - covered) > 1e-4 * norm) return stored + (norm - covered);
-    // That difference has cancelled, so visit the row's zeros instead.
+    const auto change = [&](Index t) {  // to the distance of a row of zeros
+      const double x = data[t] * f * scale;
+      return x * (x - 2 * scale * center[columns[t]]);
+    };
+    double sums[4] = {norm};
+    Index t = starts[i];
+    for (; t + 4 <= starts[i + 1]; t += 4)
+      for (int part = 0; part < 4; ++part) sums[part] += change(t + part);
+    for (; t < starts[i + 1]; ++t) sums[0] += change(t);
+    const double quick = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    if (quick > 1e-4 * norm) return quick;
+    // That sum has cancelled, so visit the row's zeros too.
+    double total = 0;
     Index next = 0;
-    for (Index t = starts[i]; t < starts[i + 1]; next = columns[t++] + 1)
-      stored += squared_norm(center + next, columns[t] - next, scale);
-    return stored + squared_norm(center + next, d - next, scale);
+    for (t = starts[i]; t < starts[i + 1]; next = columns[t++] + 1)
+      total += squared_norm(center + next, columns[t] - next, scale) +
+               square((data[t] * f - center[columns[t]]) * scale);
+    return total + squared_norm(center + next, d - next, scale);
   }
 };
 

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 from .._core.base import TrainingSet
 from .._core.progress import steps
@@ -32,6 +33,7 @@ class MiniBatchKMeans(CenterClusterer):
     max_iter : int, default=100
         The most rows to draw, as a multiple of the number in X.
     batch_size : int, default=1024
+        `fit` joins sparse batches until they hold as many values as the centres do.
     verbose : int, default=0
         Whether to show a progress bar.
     compute_labels : bool, default=True
@@ -64,7 +66,7 @@ class MiniBatchKMeans(CenterClusterer):
     n_iter_ : int
         Rows drawn, as a multiple of the number in X, rounded up.
     n_steps_ : int
-        Batches taken.
+        Updates of the centres.
     solver_stats_ : SolverStats
 
     Examples
@@ -135,6 +137,10 @@ class MiniBatchKMeans(CenterClusterer):
         k, n_rows = self.n_clusters, training.rows.shape[0]
         max_iter, solver = check_integer("max_iter", self.max_iter), TrackedSolver(self.solver)
         size = min(check_integer("batch_size", self.batch_size), n_rows)
+        # An update touches every entry of the centres, so sparse batches share one.
+        n_joined = training.rows.shape[1] * k * n_rows // (size * training.rows.size or 1)
+        n_joined = min(max(n_joined, 1), n_rows // size) if sparse.issparse(training.rows) else 1
+        size *= n_joined
         points = Points.of(training.rows, training.weights, k, self.n_jobs)
         tolerance, starved_below = points.tolerance(self.tol), self._starved_below()
         trend = _Trend(min(2 * size / (n_rows + 1), 1), self.max_no_improvement)
@@ -147,7 +153,7 @@ class MiniBatchKMeans(CenterClusterer):
         batches = _batches(points, training, size, k)
         for _ in steps(max_iter * n_rows // size, "mini-batch k-means", self.verbose):
             cost, shift = means.absorb(next(batches), solver, starved_below)
-            if converged := trend.has_stalled(cost / size) or shift < tolerance:
+            if converged := trend.has_stalled(cost / size, n_joined) or shift < tolerance:
                 break
 
         self._keep_means(points, means, solver)
@@ -205,10 +211,10 @@ class _Trend:
             math.inf if patience is None else check_integer("max_no_improvement", patience, 0)
         )
 
-    def has_stalled(self, cost: float) -> bool:
+    def has_stalled(self, cost: float, n_batches: int) -> bool:
         self.level = (
             cost if math.isnan(self.level) else self.level + self._rate * (cost - self.level)
         )
-        self._n_since = 0 if self.level < self._lowest else self._n_since + 1
+        self._n_since = 0 if self.level < self._lowest else self._n_since + n_batches
         self._lowest = min(self._lowest, self.level)
         return self._n_since >= self._patience

@@ -95,6 +95,10 @@ class Points:
         extent = measure_extent(source)
         return cls(source, Frame.around(extent.low, extent.high))
 
+    @property
+    def is_sparse(self) -> bool:
+        return not isinstance(self.source.take(slice(0))[0], np.ndarray)
+
     def like(self, rows: Any, weights: np.ndarray | None, k: int) -> "Points":
         """Other rows in the same frame."""
         return Points(make_source(rows, weights, k, self.source.n_threads), self.frame)

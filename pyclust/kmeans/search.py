@@ -1,6 +1,7 @@
 """Greedy k-means++ and swaps, on rows that are held in memory."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -21,12 +22,14 @@ _SMALL, _LARGE = 2**18, 2**29
 # Iterations, and squared shifts relative to a row's mean cost, at which Lloyd's runs stop.
 _ROUGHLY, _CLOSELY = (8, 3e-3), (20, 3e-4)
 _LOWER = 1 - 1e-6  # so that rounding does not choose among equal costs
-_PATIENCE = 3  # rounds in which every swap only leads back
+_SPARED = 1e300  # the use of a centre that is to stay
+_PATIENCE = 8  # rounds in a row that gain next to nothing
 
 
 class _Trial(NamedTuple):
     centers: np.ndarray
     cost: float
+    labels: np.ndarray
     distances: np.ndarray  # from each row to its centre
     uses: np.ndarray  # what the cost would rise by without each centre
 
@@ -49,7 +52,7 @@ class Search:
         return self._grow(first, distances, self._draw(self._k - 1))
 
     def improve(self, centers: np.ndarray, n_rounds: int) -> np.ndarray:
-        """Each round tries a larger and a smaller swap, and keeps the best that it has seen."""
+        """Each round tries a swap of either kind, and keeps the best that it has seen."""
         source = self._points.source
         weight = source.n_rows if self._weights is None else self._weights.sum()
         n_threads = source.n_threads if _SMALL < self._work < _LARGE else 1
@@ -57,14 +60,20 @@ class Search:
         most = count = math.ceil(self._k / 4)
         n_futile = 0
         for _ in range(n_rounds):
+            costs = best.distances if self._weights is None else best.distances * self._weights
+            errors = np.bincount(best.labels, costs, self._k)
+            if not errors.any() or best.uses.min() >= 2 * errors.max():
+                break  # Any merge of two clusters costs more than any split can gain.
             trials: list[_Trial] = []
-            draws = [self._draw(count), self._draw((count + 1) // 2)]
-            swap = partial(self._swap, best, best.cost / weight)
-            run_in_order(swap, draws, trials.append, n_threads)
+            proposals = [
+                partial(self._split, best, errors, self._rng.random((2, self._k)), count),
+                partial(self._grow, best.centers, best.distances.copy(), self._draw(count)),
+            ]
+            swap = partial(self._swap, best.cost / weight, n_futile > 0)
+            run_in_order(swap, proposals, trials.append, n_threads)
             winner = trials[trials[1].cost < _LOWER * trials[0].cost]
-            is_futile = all(abs(trial.cost - best.cost) <= 1e-4 * best.cost for trial in trials)
-            n_futile = n_futile + 1 if is_futile else 0
-            if winner.cost > (1 - 1e-3) * best.cost:
+            n_futile = n_futile + 1 if winner.cost > (1 - 3e-4) * best.cost else 0
+            if n_futile:
                 count = count // 2 or most
             if winner.cost < _LOWER * best.cost:
                 best = winner
@@ -72,10 +81,25 @@ class Search:
                 break
         return best.centers
 
-    def _swap(self, old: _Trial, unit: float, uniforms: np.ndarray) -> _Trial:
-        """Add centres where the cost is high, and once they have settled drop the least useful."""
-        wider = self._grow(old.centers, old.distances.copy(), uniforms)
-        return self._settle(self._thin(self._settle(wider, *_ROUGHLY, unit)), *_CLOSELY, unit)
+    def _swap(self, unit: float, is_forced: bool, propose: Callable[[], np.ndarray]) -> _Trial:
+        """Add centres, let them settle, and drop the least useful: only old ones, if forced."""
+        wider = self._settle(propose(), *_ROUGHLY, unit)
+        if is_forced:
+            wider.uses[self._k :] = _SPARED
+        return self._settle(self._thin(wider), *_CLOSELY, unit)
+
+    def _split(
+        self, trial: _Trial, errors: np.ndarray, uniforms: np.ndarray, count: int
+    ) -> np.ndarray:
+        """Twin centres for costly clusters: in many dimensions a lone row attracts no other."""
+        worst = np.argsort(-errors * (1 + uniforms[0]))[: min(count, np.count_nonzero(errors))]
+        members = [np.flatnonzero(trial.labels == label) for label in worst]
+        picks = [
+            rows[int(len(rows) * share)] for rows, share in zip(members, uniforms[1], strict=False)
+        ]
+        twins = trial.centers[worst]
+        twins += 1e-3 * (self._points.as_centers(np.array(picks)) - twins)
+        return np.concatenate([trial.centers, self._points.frame.centers(twins)])
 
     def _draw(self, count: int) -> np.ndarray:
         return self._rng.random((count, 2 + int(math.log(self._k))))
@@ -97,7 +121,7 @@ class Search:
             kept[spare], uses[spare] = False, np.inf
             if n_left:
                 gaps = view.distances(centers[spare : spare + 1])[:, 0]
-                uses[np.where(kept, gaps, np.inf).argmin()] = np.finfo(float).max
+                uses[np.where(kept, gaps, np.inf).argmin()] = _SPARED
         return centers[kept]
 
     def _settle(self, centers: np.ndarray, max_iter: int, tol: float, unit: float) -> _Trial:
@@ -111,7 +135,7 @@ class Search:
                 points, centers, TrackedSolver(), max_iter, tol * unit
             ).partition.centers
             uses = points.source.sum(_survey, points.frame, centers, labels, distances)
-        return _Trial(centers, weighted_sum(distances, self._weights), distances, uses)
+        return _Trial(centers, weighted_sum(distances, self._weights), labels, distances, uses)
 
 
 def _survey(

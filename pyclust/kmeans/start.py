@@ -15,7 +15,7 @@ from .sample import uniform_sample, weighted_sample
 from .search import Search
 
 _CELLS_PER_CLUSTER = 5
-_MOST_ROUNDS = 14
+_MOST_ROUNDS = 20
 
 
 @dataclass
@@ -111,14 +111,25 @@ def search_centers(
     The effort grows with n × k, as that of the iterations does. A `sample_size` keeps it low.
     """
     n_rows = points.source.n_rows
-    size = sample_size or max(4096, 128 * k, min(n_rows // 16, 1024 * k))
+    size = sample_size or _sample_size(n_rows, k)
     if n_rows > 3 * size:
-        n_cells = k if sample_size or not refine else _CELLS_PER_CLUSTER * k
+        is_thorough = refine and not sample_size and not points.is_sparse
+        n_cells = _CELLS_PER_CLUSTER * k if is_thorough else k
         pilot = uniform_sample(points, max(size // 4, k), n_cells, rng)
         points = weighted_sample(points, Search(pilot, n_cells, rng, max_iter).seed(), size, k, rng)
     search = Search(points, k, rng, max_iter)
     centers = search.seed()
     if len(centers) < k or k == 1 or not refine:
         return padded(centers, k)
-    n_rounds = max(1 + (n_rows > 1000), k * n_rows // (12 * points.source.n_rows))
-    return search.improve(centers, 1 if sample_size else min(n_rounds, _MOST_ROUNDS))
+    return search.improve(centers, 1 if sample_size else _rounds(n_rows, points, k))
+
+
+def _sample_size(n_rows: int, k: int) -> int:
+    """From 128 to 1,024 rows a cluster: fewer than 200 only if X is small, more only if large."""
+    return max(4096, 128 * k, min(n_rows // 6, 200 * k), min(n_rows // 20, 1024 * k))
+
+
+def _rounds(n_rows: int, sample: Points, k: int) -> int:
+    # Passes over a sparse sample spend half their time on the dense centres.
+    affordable = k * n_rows // ((28 if sample.is_sparse else 14) * sample.source.n_rows)
+    return min(max(affordable, 1 + (n_rows > 1000)), _MOST_ROUNDS)
