@@ -6,8 +6,8 @@ Calls take microseconds, so arrays are read by address once `checked` has vouche
 import numpy as np
 
 from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
-from libc.float cimport DBL_EPSILON, DBL_MIN
-from libc.math cimport INFINITY, fabs
+from libc.float cimport DBL_EPSILON
+from libc.math cimport fabs
 from libc.string cimport memcpy
 from scipy.linalg.cython_blas cimport dtrsv
 from scipy.linalg.cython_lapack cimport dpotrf
@@ -19,6 +19,7 @@ cdef extern from "free_qp.hpp" namespace "pyclust" nogil:
     bint all_finite(int, ...)
     bint cholesky(int, ...)
     double steepest_slope(int, ...)
+    double worst_quotient(int, ...)
     void substitute(int, ...)
 
 cdef object empty = np.empty, ndarray = np.ndarray, float64 = np.dtype(np.float64)
@@ -99,21 +100,8 @@ def diagonal_residual(diagonal, answer, linear, start):
     cdef const double* x = address(answer)
     cdef const double* q = address(linear)
     cdef const double* fallback = <double*>NULL if start is None else address(start)
-    cdef Py_ssize_t i, j, k = diagonal.size, run = <Py_ssize_t>linear.size // k
-    cdef double error, size, worst = 0
-    for i in range(k):
-        for j in range(i * run, (i + 1) * run):
-            if d[i] == 0:
-                if x[j] != (fallback[j] if fallback else 0):
-                    return INFINITY
-                continue
-            error = fabs(d[i] * x[j] + q[j])
-            size = fabs(d[i] * x[j]) + fabs(q[j]) + (1 + d[i]) * DBL_MIN
-            if not error < INFINITY:
-                return INFINITY
-            if error > worst * size:
-                worst = error / size
-    return worst
+    cdef Py_ssize_t k = diagonal.size, run = <Py_ssize_t>linear.size // k
+    return worst_quotient(level, d, k, run, x, q, fallback)
 
 
 def dense_residual(matrices, answer, linear):
