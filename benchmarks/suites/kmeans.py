@@ -20,7 +20,7 @@ from ..case import Case
 from ..data import has_table, read_table
 
 ITERATIONS = 30
-Maker = Callable[[], Any]  # Inputs are made on first use, so that -k skips their cost.
+Input = tuple[str, Any, int]  # a name, the rows, and the number of clusters
 
 
 def overlapping(n: int, d: int, k: int, dtype: type = np.float32) -> np.ndarray:
@@ -38,8 +38,8 @@ def separated(n: int, d: int, k: int, dtype: type = np.float32) -> np.ndarray:
     return centers[rng.integers(k, size=n)] + rng.standard_normal((n, d), dtype)
 
 
-def shapeless(n: int, d: int) -> np.ndarray:
-    return np.random.default_rng(0).standard_normal((n, d), np.float32)
+def shapeless(n: int, d: int, k: int, dtype: type = np.float32) -> np.ndarray:
+    return np.random.default_rng(0).standard_normal((n, d), dtype)
 
 
 def patches(n: int, side: int) -> np.ndarray:
@@ -59,15 +59,15 @@ def documents(n: int, n_words: int, n_topics: int) -> sparse.csr_matrix:
     return TfidfTransformer().fit_transform(sparse.csr_matrix(entries, shape=(n, n_words)))
 
 
-def tables() -> Iterator[tuple[str, Maker, int]]:
+def tables() -> Iterator[Input]:
     for name, shape, k in [("avila", "20,867 × 10", 12), ("room_scan", "56,159 × 3", 50)]:
         if has_table(name):
-            yield f"{name}, {shape}, k = {k}", lambda name=name: read_table(name)[0], k
+            yield f"{name}, {shape}, k = {k}", read_table(name)[0], k
 
 
-def generated(make: Callable, n: int, d: int, k: int, dtype: type) -> tuple[str, Maker, int]:
+def generated(make: Callable, n: int, d: int, k: int, dtype: type) -> Input:
     name = f"{make.__name__}, {n:,} × {d}, k = {k}, {dtype.__name__}"
-    return name, partial(make, n, d, k, dtype), k
+    return name, make(n, d, k, dtype), k
 
 
 def inertia(rows: np.ndarray, centers: np.ndarray) -> float:
@@ -118,51 +118,43 @@ def lloyd_peers() -> dict[str, Callable]:
     return peers
 
 
-def lloyd_case(name: str, make: Maker, k: int, target: float = 2) -> Case:
-    @cache
-    def job() -> tuple[np.ndarray, np.ndarray]:
-        rows = make()
-        return rows, rows[np.random.default_rng(1).choice(len(rows), k, replace=False)]
+def lloyd_case(name: str, rows: Any, k: int, target: float = 2) -> Case:
+    start = rows[np.random.default_rng(1).choice(len(rows), k, replace=False)]
 
     def check(ours: np.ndarray, theirs: np.ndarray) -> None:
         # Peers round in float32, and so drift to centres that are other but as good.
-        assert inertia(job()[0], ours) <= 1.02 * inertia(job()[0], theirs)
+        assert inertia(rows, ours) <= 1.02 * inertia(rows, theirs)
 
     peers = dict(lloyd_peers())
-    if "float32" not in name:  # These two compute in float32 alone.
+    if rows.dtype != np.float32:  # These two compute in float32 alone.
         peers.pop("faiss", None), peers.pop("SuperKMeans", None)
-    timed = {peer: lambda run=run: run(*job()) for peer, run in peers.items()}
+    timed = {peer: partial(run, rows, start) for peer, run in peers.items()}
     feature = f"KMeans, {ITERATIONS} iterations"
-    return Case(feature, name, lambda: by_lloyd(kmeans.KMeans, *job()), timed, check, target)
+    return Case(feature, name, partial(by_lloyd, kmeans.KMeans, rows, start), timed, check, target)
 
 
-def fit_case(estimator: str, name: str, make: Maker, k: int, target: float = 2) -> Case:
-    rows = cache(make)
-
+def fit_case(
+    estimator: str, name: str, rows: Any, k: int, target: float = 2, slack: float = 0.001
+) -> Case:
     def fit(package: Any) -> float:
-        return getattr(package, estimator)(k, random_state=0).fit(rows()).inertia_
+        return getattr(package, estimator)(k, random_state=0).fit(rows).inertia_
 
     def check(ours: float, theirs: float) -> None:
-        assert ours <= 1.001 * theirs, (ours, theirs)
+        assert ours <= (1 + slack) * theirs, (ours, theirs)
 
     peers = {"scikit-learn": partial(fit, cluster)}
     return Case(f"{estimator}, default fit", name, partial(fit, kmeans), peers, check, target)
 
 
-def use_case(method: str, n: int, d: int, k: int, target: float | None = 2) -> Case:
-    rows = cache(partial(overlapping, max(n, 10_000), d, k, np.float64))
-
-    @cache
-    def model(package: Any) -> Any:
-        return package.KMeans(k, init=rows()[:k], max_iter=1).fit(rows()[:10_000])
-
-    def use(package: Any) -> np.ndarray:
-        return getattr(model(package), method)(rows()[:n])
-
-    peers = {"scikit-learn": partial(use, cluster)}
+def use_case(method: str, rows: np.ndarray, k: int, target: float | None) -> Case:
+    training = overlapping(10_000, rows.shape[1], k, np.float64)
+    ours, theirs = (
+        partial(getattr(package.KMeans(k, init=training[:k]).fit(training), method), rows)
+        for package in (kmeans, cluster)
+    )
     check = partial(np.testing.assert_allclose, atol=1e-6)
-    name = f"{n:,} × {d}, k = {k}"
-    return Case(f"KMeans.{method}", name, partial(use, kmeans), peers, check, target)
+    name = f"{len(rows):,} × {rows.shape[1]}, k = {k}"
+    return Case(f"KMeans.{method}", name, ours, {"scikit-learn": theirs}, check, target)
 
 
 SHAPES = [
@@ -172,32 +164,34 @@ SHAPES = [
     (200_000, 128, 256, np.float32),
     (50_000, 768, 256, np.float32),
 ]
-PATCHES = "image patches, 100,000 × 192, k = 64, float32", partial(patches, 100_000, 8), 64
 
 
 def cases() -> Iterator[Case]:
+    images = "image patches, 100,000 × 192, k = 64, float32", patches(100_000, 8), 64
     for shape in SHAPES:
         yield lloyd_case(*generated(overlapping, *shape))
-    for data in [*tables(), PATCHES]:
+    for data in [*tables(), images]:
         yield lloyd_case(*data)
-    for n, d, k in [(500_000, 16, 32), (100_000, 128, 256)]:
-        name = f"shapeless, {n:,} × {d}, k = {k}, float32"
-        yield lloyd_case(name, partial(shapeless, n, d), k, target=1)
+    for shape in [(500_000, 16, 32, np.float32), (50_000, 128, 256, np.float32)]:
+        yield lloyd_case(*generated(shapeless, *shape), target=1)
 
-    large = [
-        generated(overlapping, 500_000, 16, 32, np.float32),
+    blobs = generated(overlapping, 200_000, 16, 32, np.float32)
+    for data in [
+        blobs,
         generated(separated, 1_000_000, 3, 8, np.float64),
         generated(separated, 100_000, 64, 100, np.float32),
-        PATCHES,
-    ]
-    for data in large:
+        images,
+    ]:
         yield fit_case("KMeans", *data, target=3)
-    yield fit_case("KMeans", "iris, k = 3", lambda: load_iris().data, 3)
-    texts = partial(documents, 20_000, 30_000, 20)
-    yield fit_case("KMeans", "TF-IDF, 20,000 × 30,000, k = 20", texts, 20)
+    yield fit_case("KMeans", "iris, k = 3", load_iris().data, 3)
+    texts = "TF-IDF, 20,000 × 30,000, k = 20", documents(20_000, 30_000, 20), 20
+    yield fit_case("KMeans", *texts)
     for estimator in ["MiniBatchKMeans", "BisectingKMeans"]:
-        for data in [large[0], PATCHES, *tables()]:
+        for data in [blobs, images, *tables()]:
             yield fit_case(estimator, *data)
-    yield use_case("predict", 1, 16, 32)
-    yield use_case("predict", 1_000_000, 16, 32)
-    yield use_case("transform", 1_000_000, 16, 32, target=None)
+        yield fit_case(estimator, *texts, slack=0.005)
+
+    rows = overlapping(1_000_000, 16, 32, np.float64)
+    yield use_case("predict", rows[:1], 32, target=2)
+    yield use_case("predict", rows, 32, target=2)
+    yield use_case("transform", rows, 32, target=None)

@@ -1,5 +1,6 @@
 """What all estimators with one centre per cluster share: prediction, distances and score."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -8,18 +9,23 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from .._core.base import Clusterer
 from .._core.blocks import Block
-from .._core.validation import check_weights, require_finite, require_memory
+from .._core.validation import Seed, check_weights, require_finite, require_memory
 from .._ext.kmeans import NoFiniteDistance
 from ..distances import pairwise_distances
 from .lloyd import Partition
 from .points import Frame, Points, make_source
 
 
+@dataclass(repr=False, eq=False)
 class CenterClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
     """Each row belongs to the nearest of `cluster_centers_`."""
 
-    n_jobs: int | None
-    cluster_centers_: np.ndarray
+    n_clusters: int = 8
+    _: KW_ONLY
+    init: Any = "k-means++"
+    random_state: Seed = None
+    n_jobs: int | None = None
+
     _accepts_sparse = True
 
     def predict(self, X: Any) -> np.ndarray:
@@ -70,8 +76,9 @@ class CenterClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
         return np.ascontiguousarray(shown, np.float64)
 
     def _keep_centers(self, points: Points, centers: np.ndarray) -> None:
-        self._frame, self._precise_centers = points.frame, centers
-        self.cluster_centers_ = centers.astype(points.source.dtype, copy=False)
+        self._frame: Frame = points.frame
+        self._precise_centers: np.ndarray = centers
+        self.cluster_centers_: np.ndarray = centers.astype(points.source.dtype, copy=False)
 
     def _keep(self, points: Points, centers: np.ndarray, cost: float) -> None:
         """Take these centres, and the labels in the blocks, as the fitted model."""
@@ -105,6 +112,17 @@ class CenterClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+@dataclass(repr=False, eq=False)
+class IterativeClusterer(CenterClusterer):
+    """One whose centres are updated again and again, through the solver layer."""
+
+    _: KW_ONLY
+    max_iter: int = 300
+    tol: float = 1e-4
+    solver: Any = "auto"
+    verbose: int = 0
 
 
 def _fill_distances(block: Block, out: np.ndarray, frame: Frame, centers: np.ndarray) -> None:

@@ -1,14 +1,15 @@
 """Bisecting k-means."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._core.base import TrainingSet
 from .._core.progress import steps
-from .._core.validation import Seed, check_choice, check_integer, check_number
+from .._core.validation import check_choice, check_integer, check_number
 from ..solvers import TrackedSolver
-from .base import CenterClusterer
+from .base import IterativeClusterer
 from .halving import Halver, Subsets
 from .lloyd import prunes
 from .points import Points, padded
@@ -22,7 +23,8 @@ class _Split(NamedTuple):
     pair: np.ndarray
 
 
-class BisectingKMeans(CenterClusterer):
+@dataclass(repr=False, eq=False)
+class BisectingKMeans(IterativeClusterer):
     """Starts with one cluster, and splits the one of greatest inertia by 2-means until there are k.
 
     The 2-means of a large cluster runs on a weighted sample of it. X may be a CSR matrix.
@@ -73,36 +75,12 @@ class BisectingKMeans(CenterClusterer):
     KDD Workshop on Text Mining, 2000.
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        init: Any = "k-means++",
-        n_init: int = 1,
-        random_state: Seed = None,
-        max_iter: int = 300,
-        verbose: int = 0,
-        tol: float = 1e-4,
-        copy_x: bool = True,
-        algorithm: str = "auto",
-        bisecting_strategy: str = "biggest_inertia",
-        assign: str = "nearest",
-        solver: Any = "auto",
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.init = init
-        self.n_init = n_init
-        self.random_state = random_state
-        self.max_iter = max_iter
-        self.verbose = verbose
-        self.tol = tol
-        self.copy_x = copy_x
-        self.algorithm = algorithm
-        self.bisecting_strategy = bisecting_strategy
-        self.assign = assign
-        self.solver = solver
-        self.n_jobs = n_jobs
+    _: KW_ONLY
+    n_init: int = 1
+    copy_x: bool = True
+    algorithm: str = "auto"
+    bisecting_strategy: str = "biggest_inertia"
+    assign: str = "nearest"
 
     def _fit(self, training: TrainingSet) -> None:
         k, max_iter = self.n_clusters, check_integer("max_iter", self.max_iter)

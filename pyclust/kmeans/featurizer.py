@@ -1,5 +1,6 @@
 """k-means patches as features."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -8,15 +9,16 @@ from scipy import sparse
 from sklearn.preprocessing import OneHotEncoder
 
 from .._core.base import TrainingSet
-from .._core.validation import Seed, check_choice, check_integer, check_number, check_rows
+from .._core.validation import check_choice, check_integer, check_number, check_rows
 from ..solvers import TrackedSolver
-from .base import CenterClusterer
+from .base import IterativeClusterer
 from .lloyd import lloyd
 from .points import Points
-from .start import search_centers
+from .start import Start
 
 
-class KMeansFeaturizer(CenterClusterer):
+@dataclass(repr=False, eq=False)
+class KMeansFeaturizer(IterativeClusterer):
     """Tiles the data with k patches, and describes each row by them.
 
     Given a target y, `fit` runs k-means on the rows (xᵢ, s yᵢ), so that patches follow the borders
@@ -31,8 +33,8 @@ class KMeansFeaturizer(CenterClusterer):
     target_scale : float or None, default=None
         s. By default the target gets as much variance as an average feature. A target of numbers
         is appended as it is, and any other as one indicator for each class.
-    max_iter, tol, solver, verbose, random_state, n_jobs
-        As for `KMeans`.
+    init, max_iter, tol, solver, verbose, random_state, n_jobs
+        As for `KMeans`. Given centres need the target's columns too.
 
     Attributes
     ----------
@@ -56,28 +58,9 @@ class KMeansFeaturizer(CenterClusterer):
 
     _accepts_sparse = False
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        output: str = "onehot",
-        target_scale: float | None = None,
-        max_iter: int = 300,
-        tol: float = 1e-4,
-        solver: Any = "auto",
-        verbose: int = 0,
-        random_state: Seed = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.output = output
-        self.target_scale = target_scale
-        self.max_iter = max_iter
-        self.tol = tol
-        self.solver = solver
-        self.verbose = verbose
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    _: KW_ONLY
+    output: str = "onehot"
+    target_scale: float | None = None
 
     def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Find the patches, guided by the target `y` if there is one."""
@@ -110,7 +93,7 @@ class KMeansFeaturizer(CenterClusterer):
         if self._target is not None:
             rows = np.hstack([training.rows, self._scaled_target(points, training)])
             guided = Points.of(rows, training.weights, k, self.n_jobs)
-        start = search_centers(guided, k, training.rng, max_iter)
+        start = Start(self.init, training, max_iter).centers(guided, k)
         run = lloyd(guided, start, solver, max_iter, guided.tolerance(self.tol), True, self.verbose)
         self._keep_nearest(points, run.partition.centers[:, : self.n_features_in_].copy())
         self.n_iter_, self.solver_stats_ = run.n_iter, solver.stats

@@ -1,16 +1,17 @@
 """Ball and Hall's ISODATA."""
 
 import math
-from typing import Any, NamedTuple
+from dataclasses import KW_ONLY, dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.distance import pdist
 
 from .._core.base import TrainingSet
 from .._core.blocks import Block
-from .._core.validation import Seed, check_integer, check_number
+from .._core.validation import check_integer, check_number
 from ..solvers import TrackedSolver
-from .base import CenterClusterer
+from .base import IterativeClusterer
 from .lloyd import lloyd
 from .points import Frame, Points
 from .start import Start
@@ -25,7 +26,8 @@ class _Limits(NamedTuple):
     most: int
 
 
-class ISODATA(CenterClusterer):
+@dataclass(repr=False, eq=False)
+class ISODATA(IterativeClusterer):
     """k-means that drops small clusters, merges close ones and splits wide ones.
 
     Lloyd's iterations settle the centres. Then the first of those three rules that applies is
@@ -84,34 +86,11 @@ class ISODATA(CenterClusterer):
 
     _accepts_sparse = False
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        init: Any = "k-means++",
-        min_size: float | None = None,
-        max_std: float | None = None,
-        min_distance: float | None = None,
-        max_merges: int | None = None,
-        max_iter: int = 300,
-        tol: float = 1e-4,
-        solver: Any = "auto",
-        verbose: int = 0,
-        random_state: Seed = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.init = init
-        self.min_size = min_size
-        self.max_std = max_std
-        self.min_distance = min_distance
-        self.max_merges = max_merges
-        self.max_iter = max_iter
-        self.tol = tol
-        self.solver = solver
-        self.verbose = verbose
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    _: KW_ONLY
+    min_size: float | None = None
+    max_std: float | None = None
+    min_distance: float | None = None
+    max_merges: int | None = None
 
     def _fit(self, training: TrainingSet) -> None:
         k, max_iter = self.n_clusters, check_integer("max_iter", self.max_iter)

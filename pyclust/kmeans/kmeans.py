@@ -1,20 +1,22 @@
 """k-means by Lloyd's iterations."""
 
 import copy
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
 
 from .._core.base import TrainingSet
-from .._core.validation import Seed, check_choice, check_integer
+from .._core.validation import check_choice, check_integer
 from ..solvers import TrackedSolver
-from .base import CenterClusterer
+from .base import IterativeClusterer
 from .lloyd import lloyd, prunes
 from .points import Points
 from .start import Start
 
 
-class KMeans(CenterClusterer):
+@dataclass(repr=False, eq=False)
+class KMeans(IterativeClusterer):
     """k-means: minimise Σᵢ wᵢ minⱼ ‖xᵢ − cⱼ‖² over the centres cⱼ.
 
     From its start it takes exactly the steps of Lloyd's algorithm in float64, whatever the type
@@ -72,36 +74,12 @@ class KMeans(CenterClusterer):
     D. Arthur and S. Vassilvitskii, "k-means++: the advantages of careful seeding", SODA 2007.
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        init: Any = "k-means++",
-        n_init: int | str = "auto",
-        refine: bool = True,
-        metric: str = "euclidean",
-        max_iter: int = 300,
-        tol: float = 1e-4,
-        algorithm: str = "auto",
-        solver: Any = "auto",
-        verbose: int = 0,
-        random_state: Seed = None,
-        copy_x: bool = True,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.init = init
-        self.n_init = n_init
-        self.refine = refine
-        self.metric = metric
-        self.max_iter = max_iter
-        self.tol = tol
-        self.algorithm = algorithm
-        self.solver = solver
-        self.verbose = verbose
-        self.random_state = random_state
-        self.copy_x = copy_x
-        self.n_jobs = n_jobs
+    _: KW_ONLY
+    n_init: int | str = "auto"
+    refine: bool = True
+    metric: str = "euclidean"
+    algorithm: str = "auto"
+    copy_x: bool = True
 
     def _fit(self, training: TrainingSet) -> None:
         k, max_iter = self.n_clusters, check_integer("max_iter", self.max_iter)

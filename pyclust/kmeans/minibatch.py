@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -11,16 +12,17 @@ from scipy import sparse
 
 from .._core.base import TrainingSet
 from .._core.progress import steps
-from .._core.validation import Seed, check_integer, check_number, check_weights
+from .._core.validation import check_integer, check_number, check_weights
 from ..solvers import TrackedSolver
-from .base import CenterClusterer
+from .base import IterativeClusterer
 from .points import Points, make_source
 from .running import RunningMeans
 from .sample import uniform_sample
 from .start import Start
 
 
-class MiniBatchKMeans(CenterClusterer):
+@dataclass(repr=False, eq=False)
+class MiniBatchKMeans(IterativeClusterer):
     """k-means from random batches: each centre is the running mean of the rows it has been given.
 
     It lowers Σᵢ wᵢ minⱼ ‖xᵢ − cⱼ‖² without iterating over all rows. X may be a CSR matrix.
@@ -80,38 +82,15 @@ class MiniBatchKMeans(CenterClusterer):
     D. Sculley, "Web-scale k-means clustering", WWW 2010.
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        init: Any = "k-means++",
-        max_iter: int = 100,
-        batch_size: int = 1024,
-        verbose: int = 0,
-        compute_labels: bool = True,
-        random_state: Seed = None,
-        tol: float = 0.0,
-        max_no_improvement: int | None = 10,
-        init_size: int | None = None,
-        n_init: int | str = "auto",
-        reassignment_ratio: float = 0.01,
-        solver: Any = "auto",
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.init = init
-        self.max_iter = max_iter
-        self.batch_size = batch_size
-        self.verbose = verbose
-        self.compute_labels = compute_labels
-        self.random_state = random_state
-        self.tol = tol
-        self.max_no_improvement = max_no_improvement
-        self.init_size = init_size
-        self.n_init = n_init
-        self.reassignment_ratio = reassignment_ratio
-        self.solver = solver
-        self.n_jobs = n_jobs
+    _: KW_ONLY
+    max_iter: int = 100
+    tol: float = 0.0
+    batch_size: int = 1024
+    compute_labels: bool = True
+    max_no_improvement: int | None = 10
+    init_size: int | None = None
+    n_init: int | str = "auto"
+    reassignment_ratio: float = 0.01
 
     def partial_fit(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Take `X` as one batch. The first one also gives the start."""

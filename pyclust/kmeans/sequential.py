@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from .._core.base import TrainingSet
 from .._core.blocks import Block, Source, sample_indices
-from .._core.validation import Seed, check_weights
+from .._core.validation import check_weights
 from .base import CenterClusterer
 from .lloyd import Partition
 from .points import Frame, Points, padded
@@ -57,19 +57,6 @@ class SequentialKMeans(CenterClusterer):
     """
 
     _accepts_sparse = False
-
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        init: Any = "k-means++",
-        random_state: Seed = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.init = init
-        self.random_state = random_state
-        self.n_jobs = n_jobs
 
     def partial_fit(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Continue the pass with the rows of `X`, or begin it."""
