@@ -48,7 +48,7 @@ Index assign(const T* data, Layout layout, const double* centers, Index k, int32
   };
   if (width > 1) {
     DenseFilter<T> filter(rows, k);
-    run(filter, Elkan<T>(filter, bounds, width, shifts, k));
+    run(filter, Elkan<T>(filter, bounds, width, shifts, k, labels, rows.n));
   } else {
     with_filter(rows, k, [&](Filter& filter) { run(filter, Hamerly(bounds, shifts, k)); });
   }

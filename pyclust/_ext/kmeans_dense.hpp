@@ -31,9 +31,10 @@ class DenseFilter final : public Filter {
         may_round_(kHasPairProducts && d_ >= 24 && d_ <= 8192 && most >= 24),
         fits_own_type_(!rows.factors && rows.scale > 1e-30 && rows.scale < 1e30),
         origin_(d_),
-        own_origin_(d_),
+        scaled_origin_(stride_),
+        own_origin_(stride_),
         row_(stride_),
-        panel_((d_ + 1) * kBatch),
+        panel_(stride_ * kBatch),
         centers_(most * stride_),
         center_pairs_(may_round_ ? most * stride_ / 2 : 0) {
     set_longest_sum(d_);
@@ -41,7 +42,10 @@ class DenseFilter final : public Filter {
     const Index count = min<Index>(rows.n, min<Index>(64, 8 + d_));
     const Buffer<double> zero(d_);
     for (Index i = 0; i < count; ++i) rows.add(i * rows.n / count, 1.0 / count, zero, origin_);
-    for (Index t = 0; t < d_; ++t) origin_[t] = own_origin_[t] = T(origin_[t]);
+    for (Index t = 0; t < d_; ++t) {
+      origin_[t] = T(origin_[t]);
+      own_origin_[t] = scaled_origin_[t] = origin_[t] * rows.scale;
+    }
   }
 
   void set_centers(const double* centers, Index k) override {
@@ -63,7 +67,7 @@ class DenseFilter final : public Filter {
   void bound(const int32_t* picks, Index n_next) override {
     next_ = picks + kBatch, n_next_ = n_next;
     if (k_ <= 6 && d_ >= 96) return bound_row_by_row(picks);  // too few centres to repay a panel
-    fits_own_type_ ? pack(picks, own_origin_.data()) : pack(picks, origin_.data());
+    fits_own_type_ ? pack(picks, own_origin_.data()) : pack(picks, scaled_origin_.data());
     Singles norms[kTileVectors] = {};
     for (Index t = 0; t < d_; ++t)
       for (int v = 0; v < kTileVectors; ++v)
@@ -78,11 +82,11 @@ class DenseFilter final : public Filter {
   }
 
   // GCC drops a call that only prefetches, unless it is inlined.
-  PYCLUST_INLINE void fetch(Index i) const { prefetch(rows_.data + min(i, rows_.n - 1) * d_, d_); }
+  PYCLUST_INLINE void fetch(Index i) const { prefetch(rows_.data + i * d_, d_); }
 
   // Makes row i the one that `lower_for` and `upper_for` bound.
   void hold(Index i) {
-    fits_own_type_ ? center_row(i, own_origin_.data()) : center_row(i, origin_.data());
+    fits_own_type_ ? center_row(i, own_origin_.data()) : center_row(i, scaled_origin_.data());
     row_norm_ = row_times(row_) + floor_;
   }
   PYCLUST_INLINE float lower_for(Index j) const {
@@ -99,13 +103,13 @@ class DenseFilter final : public Filter {
   template <class Math>
   PYCLUST_INLINE void center_row(Index i, const Math* origin) {
     const T* x = rows_.data + i * d_;
-    const Math factor = rows_.factor(i), scale = rows_.scale;
+    const Math factor = rows_.factor(i) * rows_.scale;
     float* __restrict row = row_;
     const Index d = d_;
     Index t = 0;
     for (; t + kLanes<Math> <= d; t += kLanes<Math>)
-      store(row + t, (load_as<Math>(x + t) * factor - load(origin + t)) * scale);
-    for (; t < d; ++t) row[t] = (x[t] * factor - origin[t]) * scale;
+      store(row + t, load_as<Math>(x + t) * factor - load(origin + t));
+    for (; t < d; ++t) row[t] = x[t] * factor - origin[t];
   }
 
   PYCLUST_INLINE float row_times(const float* other) const {
@@ -144,26 +148,37 @@ class DenseFilter final : public Filter {
     constexpr int lanes = kLanes<Math>;
     const Index d = d_;
     const Math scale = rows_.scale;
-    for (int slot = 0; slot < kBatch; slot += lanes, picks += lanes) {
+    const T* data = rows_.data;
+    const double* row_factors = rows_.factors;
+    const Index size = rows_.n * d;
+    float* panel = panel_;
+    for (int slot = 0; slot < kBatch; slot += lanes, picks += lanes, panel += lanes) {
       const T* x[lanes];
-      Vec<Math> factors = splat<Math>(1);
-      for (int i = 0; i < lanes; ++i) x[i] = rows_.data + picks[i] * d;
-      for (int i = 0; rows_.factors && i < lanes; ++i) factors[i] = rows_.factors[picks[i]];
-      float* panel = panel_ + slot;
+      Vec<Math> factors = splat(scale);
+      for (int i = 0; i < lanes; ++i) x[i] = data + picks[i] * d;
+      for (int i = 0; row_factors && i < lanes; ++i) factors[i] *= row_factors[picks[i]];
       const auto emit = [&](Index t, Vec<Math> values) {
-        store(panel + t * kBatch, (values * factors - origin[t]) * scale);
+        store(panel + t * kBatch, values * factors - origin[t]);
       };
-      Index t = 0;
-      // A load may run on into the next rows, but not past the last.
-      for (; t < d && picks[lanes - 1] * d + t + lanes <= rows_.n * d; t += lanes) {
+      // With a constant count, the shuffles for the columns after it are compiled away. The panel
+      // and the origin have room for a few too many.
+      const auto emit_columns = [&](Index t, auto count) __attribute__((always_inline)) {
         Vec<Math> square[lanes];
         PYCLUST_UNROLL
         for (int i = 0; i < lanes; ++i) square[i] = load_as<Math>(x[i] + t);
         transpose(square);
         PYCLUST_UNROLL
-        for (int i = 0; i < lanes; ++i)
-          if (t + i < d) emit(t + i, square[i]);
-      }
+        for (int i = 0; i < count.value; ++i) emit(t + i, square[i]);
+      };
+      Index t = 0;
+      // A load may run on into the next rows, but not past the last.
+      for (; t < d && picks[lanes - 1] * d + t + lanes <= size; t += lanes)
+        if (d - t > lanes / 2)
+          emit_columns(t, std::integral_constant<int, lanes>{});
+        else if (d - t > lanes / 4)
+          emit_columns(t, std::integral_constant<int, lanes / 2>{});
+        else
+          emit_columns(t, std::integral_constant<int, lanes / 4>{});
       for (; t < d; ++t) {
         Vec<Math> values;
         for (int i = 0; i < lanes; ++i) values[i] = x[i][t];
@@ -180,6 +195,7 @@ class DenseFilter final : public Filter {
       stretch[v] = kLength / length, units[v] = length * (2 / (kLength * kLength));
     }
     float* panel = panel_;
+    std::memset(panel + d_ * kBatch, 0, d_ % 2 * kBatch * sizeof(float));
     int32_t* pairs = reinterpret_cast<int32_t*>(panel);  // overwrites only what has been read
     for (Index t = 0; t < n_pairs; ++t)
       for (int v = 0; v < kTileVectors; ++v) {
@@ -202,8 +218,8 @@ class DenseFilter final : public Filter {
   const Rows<T>& rows_;
   const Index d_, stride_;
   const bool may_round_, fits_own_type_;
-  Buffer<double> origin_;
-  Buffer<T> own_origin_;
+  Buffer<double> origin_, scaled_origin_;
+  Buffer<T> own_origin_;                 // the scaled one, in the rows' type
   Buffer<float> row_, panel_, centers_;  // less the origin; the centres times -2
   Buffer<int32_t> center_pairs_;
   const int32_t* next_ = nullptr;

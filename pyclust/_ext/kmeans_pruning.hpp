@@ -46,31 +46,30 @@ class Hamerly {
 template <class T>
 class Elkan {
  public:
-  Elkan(DenseFilter<T>& filter, float* bounds, Index width, const float* shifts, Index k)
+  Elkan(DenseFilter<T>& filter, float* bounds, Index width, const float* shifts, Index k,
+        const int32_t* labels, Index n)
       : filter_(filter),
         bounds_(bounds),
+        labels_(labels),
+        n_(n),
         width_(width),
         padded_(round_up(k, kSingles)),
         most_doubts_(2 + k / 6),
         shifts_(padded_),
         doubts_(padded_) {
-    if (shifts) std::memcpy(shifts_, shifts, k * sizeof(float));
+    if (!shifts) return;
+    std::memcpy(shifts_, shifts, k * sizeof(float));
+    for (Index i = 0; i < min(kAhead, n); ++i) age(i);
   }
 
+  // To be called for every row in turn.
   bool must_search(Index i, int32_t label) {
-    float* bounds = bounds_ + i * width_;
-    float upper = (bounds[label] + shifts_[label]) * kUp;
-    Singles lowest = splat(kInfinity<float>);
-    bounds[label] = kInfinity<float>;
-    for (Index j = 0; j < padded_; j += kSingles) {
-      const Singles lower = load(bounds + j) * kDown - load(shifts_ + j);
-      store(bounds + j, lower);
-      lowest = least(lowest, lower);
-    }
-    bool is_clear = less_bits(splat(upper), lowest) == (1u << kSingles) - 1;
+    const Aged row = aged_[i % kAhead];
+    if (i + kAhead < n_) age(i + kAhead);
+    float *bounds = bounds_ + i * width_, upper = row.upper;
+    bool is_clear = row.is_clear;
     if (!is_clear) {
       filter_.hold(i);
-      filter_.fetch(i + 1), prefetch(bounds + width_, width_);
       upper = min(upper, __builtin_sqrtf(filter_.upper_for(label)) * kUp);
       is_clear = upper < 1e14f && clears_doubts(bounds, upper);
     }
@@ -91,12 +90,43 @@ class Elkan {
   }
 
  private:
+  // Bounds are aged this many rows early, so that a row in doubt arrives from memory in time.
+  static constexpr Index kAhead = 4;
+  struct Aged {
+    float upper;
+    bool is_clear;
+  };
+
+  // Leaves the row's own bound infinite.
+  void age(Index i) {
+    float* bounds = bounds_ + i * width_;
+    const int32_t label = labels_[i];
+    const float upper = (bounds[label] + shifts_[label]) * kUp;
+    const Singles infinity = splat(kInfinity<float>);
+    Singles lowest = infinity;
+    Ints centers;
+    for (int lane = 0; lane < kSingles; ++lane) centers[lane] = lane;
+    for (Index j = 0; j < padded_; j += kSingles, centers += kSingles) {
+      const Singles lower =
+          centers == label ? infinity : load(bounds + j) * kDown - load(shifts_ + j);
+      store(bounds + j, lower);
+      lowest = least(lowest, lower);
+    }
+    const bool is_clear = less_bits(splat(upper), lowest) == first_bits(kSingles);
+    aged_[i % kAhead] = {upper, is_clear};
+    prefetch(bounds_ + min(i + kAhead, n_ - 1) * width_, width_);
+    if (!is_clear) filter_.fetch(i);
+  }
+
   // Past a few doubts, a search of all centres is cheaper.
   bool clears_doubts(float* bounds, float upper) {
     Index count = 0;
-    for (Index j = 0; j < padded_; j += kSingles)
-      for_each_bit(less_bits(load(bounds + j), splat(upper * kUp)),
-                   [&](int lane) { doubts_[count++] = j + lane; });
+    for (Index first = 0; first < padded_; first += 64) {
+      uint64_t in_doubt = 0;
+      for (Index j = first; j < min(first + 64, padded_); j += kSingles)
+        in_doubt |= uint64_t(less_bits(load(bounds + j), splat(upper * kUp))) << (j - first);
+      for_each_bit(in_doubt, [&](int bit) { doubts_[count++] = first + bit; });
+    }
     if (count > most_doubts_) return false;
     bool is_clear = true;
     for (Index next = 0; next < count; ++next) {
@@ -109,9 +139,11 @@ class Elkan {
 
   DenseFilter<T>& filter_;
   float* bounds_;
-  const Index width_, padded_, most_doubts_;
+  const int32_t* labels_;
+  const Index n_, width_, padded_, most_doubts_;
   Buffer<float> shifts_;
   Buffer<int32_t> doubts_;
+  Aged aged_[kAhead];
 };
 
 }  // namespace pyclust::PYCLUST_LEVEL

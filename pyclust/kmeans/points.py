@@ -58,10 +58,12 @@ def _scale_for(size: float) -> float:
 
 
 def make_source(rows: Any, weights: np.ndarray | None, k: int, n_jobs: int | None) -> Source:
-    """Blocks that suit passes with k centres. A vector instruction counts as one multiply-add."""
+    """Blocks that suit passes with k centres."""
     if isinstance(rows, np.ndarray):
-        cost = (k + 16) * (rows.shape[1] + 8) // 32
-        return Source(rows, weights, row_cost=cost, n_jobs=n_jobs)
+        cost = (k + 16) * (rows.shape[1] + 8) // 32  # in vector instructions
+        # Each block prepares the centres and returns their totals, so many rows get larger ones.
+        size = max(2**20 // cost, min(len(rows) // 16, 2**25 // cost))
+        return Source(rows, weights, row_cost=2**21 // size if size > 4096 else cost, n_jobs=n_jobs)
     if not rows.has_canonical_format:
         rows = rows.copy()
         rows.sum_duplicates()
