@@ -13,7 +13,7 @@ test: build
 lint: build
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint pyclust/_ext/*.pyx pyclust/_ext/*.pxd
+	PATH="$(BIN):$$PATH" cython-lint pyclust/_ext/*.pyx pyclust/_ext/*.pxd
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
@@ -22,12 +22,17 @@ bench: build $(VENV)/.bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks --write $(SUITES)
 
 build: $(VENV)/.dev
-	$(BIN)/python setup.py --quiet build_ext --inplace
+	@$(MAKE) --silent $(VENV)/.built
 
+$(VENV)/.built: setup.py $(wildcard $(addprefix pyclust/_ext/*.,pyx pxd hpp))
+	$(BIN)/python setup.py --quiet build_ext --inplace
+	touch $@
+
+# Installing compiles too.
 $(VENV)/.dev: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --editable ".[dev]"
-	touch $@
+	touch $@ $(VENV)/.built
 
 $(VENV)/.bench: $(VENV)/.dev
 	$(BIN)/pip install --quiet --editable ".[bench]"
