@@ -126,3 +126,26 @@ def test_a_fit_takes_little_memory(n, d, k, metric):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < max(rows.nbytes / 2, 64 * n)
+
+
+@pytest.mark.filterwarnings("ignore:.*distinct")
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize(("d", "k"), [(3, 17), (200, 33)], ids=["Hamerly", "Elkan"])
+@pytest.mark.parametrize("kind", ["ties", "outliers", "far groups", "mixed units"])
+def test_pruning_changes_no_bit_on_awkward_rows(simd_level, metric, d, k, kind):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(1500, 3)) @ rng.normal(size=(3, d)) + 0.3 * rng.normal(size=(1500, d))
+    if kind == "ties":
+        rows = rows.round()
+    elif kind == "outliers":
+        rows[[5, 700, 1499]] *= [[1e4], [1e9], [1e17]]
+    elif kind == "far groups":
+        rows[::2] += 1e5
+    else:
+        rows *= 10 ** rng.uniform(-5, 5, d)
+    pruned, plain = (
+        fit(rows.astype(np.float32), rows[:k], 20, metric=metric, algorithm=algorithm)
+        for algorithm in ("auto", "lloyd")
+    )
+    assert_array_equal(pruned.labels_, plain.labels_)
+    assert_array_equal(pruned.cluster_centers_, plain.cluster_centers_)
