@@ -10,10 +10,11 @@ if TYPE_CHECKING:
 _FILE_OPTIONS = ("label", "header", "decimal", "encoding")
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: argparse.ArgumentParser, nargs: str | None = None) -> None:
     parser.add_argument(
         "data",
         metavar="DATA",
+        **({"nargs": nargs} if nargs else {}),  # type: ignore[arg-type]
         help="a CSV or TSV file, or one of iris, wine, breast-cancer, digits, planes",
     )
     add = parser.add_argument_group("reading a file").add_argument
@@ -23,10 +24,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--encoding", metavar="NAME", help="such as gbk, cp1252 or utf-16 (default: utf-8)")
 
 
-def load(arguments: argparse.Namespace) -> "Dataset":
+def load(arguments: argparse.Namespace, name: str | None = None) -> "Dataset":
     from ..datasets import BUNDLED, load_bundled, read_table
 
-    path, name = Path(arguments.data), arguments.data.lower().replace("_", "-")
+    source = name or arguments.data
+    path, name = Path(source), source.lower().replace("_", "-")
     given = vars(arguments)
     options = {option: given[option] for option in _FILE_OPTIONS if given[option] is not None}
     if name in BUNDLED and not path.is_file():

@@ -1,0 +1,1 @@
+"""Writing files: models and tables, each whole or not at all."""
