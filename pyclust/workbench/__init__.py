@@ -1,5 +1,6 @@
 """Tools for studying the methods side by side."""
 
-from .comparison import compare
+import lazy_loader
 
-__all__ = ["compare"]
+# `pyclust fit` wants only `methods`, without the cost of importing the rest.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,17 +1,15 @@
 """Turns the `methods` and `solvers` of a study into the estimators to fit."""
 
 import inspect
-import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from sklearn.base import clone
 
-import pyclust
-
 from .. import solvers as backends
 from .._core.base import Clusterer
 from ..planes import TWSVC, PlaneClusterer, RampTWSVC
+from .methods import find_method
 
 DEFAULT_METHODS = ("KPC", "TWSVC", "LSTWSVC", "ILSTWSVC")
 _SOLVE_QPS = (TWSVC, RampTWSVC)
@@ -79,19 +77,7 @@ def _as_list(name: str, value: Any) -> list[Any]:
 
 def _as_estimator(method: Any) -> Any:
     if isinstance(method, str):
-        method = _class_named(method)
+        method = find_method(method)
     if not (hasattr(method, "get_params") and hasattr(method, "fit_predict")):
         raise ValueError(f"A method must be a name or a clustering estimator, not {method!r}.")
     return method() if isinstance(method, type) else clone(method)
-
-
-def _class_named(name: str) -> type:
-    exported = (getattr(pyclust, public) for public in dir(pyclust) if public[0].isupper())
-    classes = {
-        each.__name__.lower(): each
-        for each in exported
-        if isinstance(each, type) and issubclass(each, Clusterer) and each is not PlaneClusterer
-    }
-    if (key := re.sub("[-_]", "", name.lower())) not in classes:
-        raise ValueError(f"There is no method {name!r}. Choose from {', '.join(classes)}.")
-    return classes[key]
