@@ -5,13 +5,20 @@ import time
 import tracemalloc
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 _SECONDS_PER_CONTENDER = 1.0
 _FEWEST_ROUNDS, _MOST_ROUNDS = 3, 15
 _BATCH_SECONDS = 0.02
 _SLOW_SECONDS = 8.0  # A call this long is timed once: noise is small beside it.
 _SETTLE_SECONDS = 0.15  # BLAS and OpenMP threads spin for about this long after their work.
+
+
+class SelfTimed(NamedTuple):
+    """What a peer in another process returns, so that its start-up is not held against it."""
+
+    result: Any
+    seconds: float
 
 
 @dataclass
@@ -44,9 +51,7 @@ def measure(case: Case) -> Measurement:
 
     first_seconds = {}
     for name, peer in case.peers.items():
-        started = time.perf_counter()
-        result = peer()
-        first_seconds[name] = time.perf_counter() - started
+        result, first_seconds[name] = _run(peer)
         case.check(expected, result)
         del result
     del expected
@@ -77,7 +82,12 @@ def _time(call: Callable[[], Any]) -> float:
     time.sleep(_SETTLE_SECONDS)
     seconds: list[float] = []
     while sum(seconds) < _BATCH_SECONDS:
-        started = time.perf_counter()
-        call()
-        seconds.append(time.perf_counter() - started)
+        seconds.append(_run(call).seconds)
     return statistics.median(seconds)
+
+
+def _run(call: Callable[[], Any]) -> SelfTimed:
+    started = time.perf_counter()
+    result = call()
+    seconds = time.perf_counter() - started
+    return result if isinstance(result, SelfTimed) else SelfTimed(result, seconds)

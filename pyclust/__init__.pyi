@@ -16,4 +16,5 @@ from .kmeans import (
     SequentialKMeans,
 )
 from .planes import ILSTWSVC, KPC, KPPC, LSTWSVC, TWSVC, PlaneClusterer, RampTWSVC
+from .projected import CLIQUE, DOC, HARP, ORCLUS, PCCSGMM, PCKA, PROCLUS
 from .workbench import compare

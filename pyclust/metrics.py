@@ -1,10 +1,11 @@
-"""Scores of a fuzzy partition, and of labels against known classes."""
+"""Scores of a fuzzy partition, and of labels or subspaces against known ones."""
 
 import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 from scipy.special import entr
 from sklearn.metrics.cluster import contingency_matrix
@@ -13,7 +14,13 @@ from ._core.blocks import Block, Source
 from ._core.validation import check_number, check_rows, require_memory
 from .distances import pairwise_distances
 
-__all__ = ["count_misassigned", "partition_coefficient", "partition_entropy", "xie_beni"]
+__all__ = [
+    "count_misassigned",
+    "partition_coefficient",
+    "partition_entropy",
+    "subspace_f1",
+    "xie_beni",
+]
 
 _SUM_TOLERANCE = 1e-3
 
@@ -81,6 +88,40 @@ def count_misassigned(labels_true: Any, labels_pred: Any) -> int:
     require_memory(16 * math.prod(counts.shape), "Matching these labels", "Use fewer clusters.")
     counts = counts.toarray()
     return len(classes) - int(counts[linear_sum_assignment(counts, maximize=True)].sum())
+
+
+def subspace_f1(subspaces_true: Any, subspaces_pred: Any) -> float:
+    """2 × shared dimensions / all dimensions, under the best one-to-one matching of clusters.
+
+    A cluster's subspace is a boolean mask of features, or a basis as orthonormal rows. Bases A and
+    B share ‖ABᵀ‖² dimensions, which for masks is the number of common features.
+
+    >>> subspace_f1([[1, 1, 0], [0, 0, 1]], [[0, 0, 1], [1, 0, 0]])
+    0.8
+    """
+    true = [_check_subspace(each, "subspaces_true") for each in subspaces_true]
+    found = [_check_subspace(each, "subspaces_pred") for each in subspaces_pred]
+    if len(widths := {basis.shape[1] for basis in true + found}) > 1:
+        raise ValueError(f"All subspaces need the same number of features, not {sorted(widths)}.")
+    shared = np.reshape(
+        [((a @ b.T) ** 2).sum() for a in true for b in found], (len(true), len(found))
+    )
+    total = sum(basis.shape[0] for basis in true + found)
+    matched = shared[linear_sum_assignment(shared, maximize=True)].sum()
+    return min(1.0, float(2 * matched / total)) if total else 1.0
+
+
+def _check_subspace(subspace: ArrayLike, name: str) -> Any:
+    """Orthonormal rows; sparse ones for a mask."""
+    values = np.asarray(subspace, np.float64)
+    if values.ndim == 1 and np.isin(values, (0, 1)).all():
+        return sparse.eye_array(len(values), format="csr")[np.flatnonzero(values)]
+    if values.ndim == 2 and np.allclose(values @ values.T, np.eye(len(values)), atol=1e-4):
+        return values
+    raise ValueError(
+        f"Each entry of {name} must be a boolean mask of features, or a matrix with orthonormal "
+        "rows. Transpose a basis that is given as columns."
+    )
 
 
 def _check_memberships(memberships: ArrayLike) -> np.ndarray:

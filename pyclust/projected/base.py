@@ -1,0 +1,80 @@
+"""What the projected estimators share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .._core.base import Clusterer, TrainingSet
+from .._core.validation import check_integer
+from .loop import Fit, fill_gaps
+from .table import Frame, Table
+
+TIGHT = 0.2  # the share of the overall variance below which a direction counts for `n_dims`
+_MAX_GUESSES = 4
+
+
+class ProjectedClusterer(Clusterer):
+    """Works on a copy of the columns that vary, moved into the unit cube."""
+
+    n_jobs: int | None
+
+    def _enter(self, training: TrainingSet) -> Table:
+        """Settle the frame, and give the training rows in it."""
+        self._frame = Frame.around(training.rows, self.n_jobs)
+        return self._table(training.rows, relative(training.weights))
+
+    def _table(self, rows: np.ndarray, weights: np.ndarray | None = None) -> Table:
+        return Table(self._frame.enter(rows, self.n_jobs), weights, self.n_jobs)
+
+
+class PrototypeClusterer(ProjectedClusterer):
+    """Each row belongs to the cheapest of `n_clusters` clusters."""
+
+    max_iter: int
+
+    def _predict(self, rows: Any) -> np.ndarray:
+        return self._table(rows).nearest(self._model)[0]
+
+    def _keep(self, table: Table, fit: Fit) -> None:
+        """Take a fit, whose labels are those of `table`, as the model."""
+        self._model, self.labels_ = fill_gaps(table, fit.model, fit.labels, self.n_clusters)
+        self.cluster_centers_ = self._frame.leave(self._model.centers)
+        self.subspaces_ = self._frame.widen(self._model.subspaces)
+        self.n_iter_ = fit.n_iter
+        if (n_found := len(self.cluster_centers_)) < self.n_clusters:
+            self._warn_too_few_clusters(n_found, f"X has only {n_found} distinct rows")
+        if not fit.converged:
+            self._warn_out_of_iterations(self.max_iter)
+
+
+def relative(weights: np.ndarray | None) -> np.ndarray | None:
+    """Weights with a mean of 1."""
+    if weights is None:
+        return None
+    weights = weights / weights.max()
+    return weights / weights.mean()
+
+
+def search_dims(
+    n_dims: int | None,
+    n_features: int,
+    sample: Table,
+    search: Callable[[int], Fit],
+    count_tight: Callable[[Table, Fit], float],
+) -> tuple[int, Fit]:
+    """Search with the user's `n_dims`, or else with as many as the clusters turn out to have.
+
+    That count starts low, as too many dimensions ruin a search and too few only weaken it.
+    """
+    if n_dims is not None:
+        if check_integer("n_dims", n_dims) > n_features:
+            raise ValueError(f"n_dims={n_dims} is more than n_features={n_features}. Lower it.")
+        size = min(int(n_dims), sample.n_features)
+        return size, search(size)
+    fits: dict[int, Fit] = {}
+    size = min(2, sample.n_features)
+    while size not in fits and len(fits) < _MAX_GUESSES:
+        fits[size] = fit = search(used := size)
+        size = min(max(2, round(count_tight(sample, fit))), sample.n_features)
+    return (size, fits[size]) if size in fits else (used, fit)

@@ -1,0 +1,185 @@
+"""The stages of PCCSGMM and PCKA, which differ only in the first two."""
+
+import math
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .._core.base import TrainingSet
+from .._core.blocks import sample_indices
+from .._core.validation import Seed, check_integer, require_memory
+from ..kmeans.points import Points
+from ..kmeans.start import kmeans_centers, nearest_center, search_centers
+from ..solvers import TrackedSolver
+from .base import PrototypeClusterer
+from .gaussians import Gaussians, without_background
+from .loop import Fit, fill_gaps
+from .masked import has_similar, hide_irrelevant, masked_kmeans, seed_centers
+from .mixtures import Mixtures
+from .models import Axes
+from .table import Table
+
+_BYTES_PER_VALUE = 40  # the working copy, the sparsities, and the masked copies of step 5
+_SEARCH_ROWS, _SEARCH_ROWS_PER_CLUSTER = 3000, 200
+_START_ITER = 30
+# In nats a row. A smaller gain over k-means' clusters comes from rows on their borders, which a
+# model of independent features places no better than k-means does.
+_LEAST_GAIN = 0.5
+
+
+class StagedClusterer(PrototypeClusterer):
+    """Finds each row's relevant features, and then clusters the rows by them."""
+
+    _sparsity_kind: ClassVar[type]
+    _fit_mixtures: Callable[[np.ndarray, int | None], Mixtures]
+    _features: np.ndarray
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        n_neighbors: int | None = None,
+        refine: bool = True,
+        max_samples: int = 5000,
+        max_iter: int = 300,
+        solver: Any = "auto",
+        verbose: int = 0,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.n_neighbors = n_neighbors
+        self.refine = refine
+        self.max_samples = max_samples
+        self.max_iter = max_iter
+        self.solver = solver
+        self.verbose = verbose
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _fit(self, training: TrainingSet) -> None:
+        check_integer("max_iter", self.max_iter)
+        if not isinstance(self.refine, bool | np.bool_):
+            raise ValueError(f"refine must be True or False, not {self.refine!r}.")
+        solver, rng, (n, d) = TrackedSolver(self.solver), training.rng, training.rows.shape
+        chosen = sample_indices(n, check_integer("max_samples", self.max_samples, 2), rng)
+        self.n_neighbors_ = self._count_neighbors(min(n, self.max_samples))
+        require_memory(_BYTES_PER_VALUE * n * d, f"Fitting {n:,} × {d:,}", "Fit a sample of X.")
+
+        table = self._enter(training)
+        self._sparsity = self._sparsity_kind(table.rows[chosen], self.n_neighbors_ + 1)
+        sparsity = self._sparsity(table.rows, self.n_jobs)
+        self._mixtures = self._fit_mixtures(sparsity[chosen], self.n_jobs)
+        relevance = self._mixtures.relevance(sparsity, self.n_jobs)
+        self._sample_relevance = relevance[chosen]
+        self._gaussians: Axes | None = None
+        self._hides_values = False
+        if self.refine:
+            self._keep(table, self._refine(table, relevance, solver, rng))
+            outliers = self._find_outliers(table, relevance)
+        else:
+            outliers = self._find_outliers(table, relevance)
+            self._keep(*self._cluster_as_published(table, relevance, ~outliers, solver, rng))
+        self._keep_stages(sparsity, relevance, outliers)
+        self.kept_features_, self.solver_stats_ = self._frame.widen(self._features), solver.stats
+
+    def _count_neighbors(self, n_sampled: int) -> int:
+        if self.n_neighbors is None:
+            return min(math.isqrt(n_sampled), n_sampled - 1)
+        if check_integer("n_neighbors", self.n_neighbors) >= n_sampled:
+            raise ValueError(
+                f"n_neighbors={self.n_neighbors} must be below the {n_sampled} rows that "
+                "neighbours are taken from. Lower it, or raise max_samples."
+            )
+        return int(self.n_neighbors)
+
+    def _find_outliers(self, table: Table, relevance: np.ndarray) -> np.ndarray:
+        if self._gaussians is not None:
+            return table.nearest(self._gaussians)[0] == len(self._gaussians.centers) - 1
+        return ~has_similar(relevance, self._sample_relevance, self.n_neighbors_ + 1, self.n_jobs)
+
+    def _cluster_as_published(
+        self,
+        table: Table,
+        relevance: np.ndarray,
+        is_kept: np.ndarray,
+        solver: TrackedSolver,
+        rng: np.random.Generator,
+    ) -> tuple[Table, Fit]:
+        """Steps 4 and 5. A step that would leave nothing to cluster is skipped."""
+        k = self.n_clusters
+        kept = slice(None) if is_kept.sum() < k else np.flatnonzero(is_kept)
+        marks = relevance[kept]
+        features = np.asarray(marks.any(0) & ~marks.all(0))
+        self._features = features if features.any() else ~features
+        masked = hide_irrelevant(table, relevance, self._features)
+        centers = seed_centers(table.take(kept), k, rng)
+        fit = masked_kmeans(masked.take(kept), centers, solver, self.max_iter)
+        fit.model, fit.labels = fill_gaps(masked, fit.model, masked.nearest(fit.model)[0], k)
+        self._hides_values = len(fit.model.centers) == k
+        if self._hides_values:
+            return masked, fit
+        self._features[:] = True  # The relevant values are all ties, which tell no rows apart.
+        return table, masked_kmeans(table, seed_centers(table, k, rng), solver, self.max_iter)
+
+    def _refine(
+        self, table: Table, relevance: np.ndarray, solver: TrackedSolver, rng: np.random.Generator
+    ) -> Fit:
+        k, self._features = self.n_clusters, np.ones(table.n_features, bool)
+        chosen = sample_indices(table.n_rows, max(_SEARCH_ROWS, _SEARCH_ROWS_PER_CLUSTER * k), rng)
+        sample, marks = table.take(chosen), relevance[chosen]
+        points = Points.of(sample.rows, sample.weights, k, self.n_jobs)
+        centers = search_centers(points, k, rng, self.max_iter)
+        plain = nearest_center(sample.rows, centers)
+        masked = hide_irrelevant(sample, marks, self._features)
+        starts = [
+            plain,
+            masked_kmeans(masked, centers, solver, _START_ITER).labels,
+            _cluster_marks(sample, marks, k, rng),
+        ]
+        gaussians = Gaussians(sample)
+        best = gaussians.search(starts, k, rng, self.verbose)
+        plain_model, plain_cost = gaussians.cost_of(plain, k)
+        gain = (plain_cost - best.cost) / sample.n_rows
+        is_own = best.model.factors[:k] != best.model.factors[k]
+        if gain < _LEAST_GAIN and is_own.mean() > 0.5:
+            fit = masked_kmeans(table, centers, solver, self.max_iter)
+            self._gaussians, fit.model.subspaces = best.model, plain_model.subspaces[:k]
+            return fit
+        fit = gaussians.settle(table, best.model, self.max_iter)
+        self._gaussians = fit.model
+        return without_background(table, fit)
+
+    def _keep_stages(
+        self, sparsity: np.ndarray, relevance: np.ndarray, outliers: np.ndarray
+    ) -> None:
+        with np.errstate(over="ignore", under="ignore"):
+            sparsity /= self._frame.scale
+            sparsity /= self._frame.scale
+        self.sparsity_, self.relevance_ = self._frame.widen(sparsity), self._frame.widen(relevance)
+        self.outlier_mask_ = outliers
+
+    def _measure(self, table: Table) -> tuple[np.ndarray, np.ndarray]:
+        sparsity = self._sparsity(table.rows, self.n_jobs)
+        return sparsity, self._mixtures.relevance(sparsity, self.n_jobs)
+
+    def _predict(self, rows: Any) -> np.ndarray:
+        table = self._table(rows)
+        if self._hides_values:
+            table = hide_irrelevant(table, self._measure(table)[1], self._features)
+        return table.nearest(self._model)[0]
+
+    def _describe_rows(self, rows: Any) -> None:
+        super()._describe_rows(rows)
+        table = self._table(rows)
+        sparsity, relevance = self._measure(table)
+        self._keep_stages(sparsity, relevance, self._find_outliers(table, relevance))
+
+
+def _cluster_marks(sample: Table, marks: np.ndarray, k: int, rng: np.random.Generator) -> Any:
+    """k-means on which features are relevant, and on the standardised values in those."""
+    mean, variance = sample.overall
+    columns = np.hstack([marks, marks * (sample.rows - mean) / np.sqrt(variance)])
+    centers = kmeans_centers(columns, sample.weights, k, rng, n_jobs=sample.n_jobs)
+    return nearest_center(columns, centers)
