@@ -25,7 +25,7 @@ UNEQUAL = {
 
 
 def show(*cells):
-    print("|", " | ".join(f"{c:.3f}" if isinstance(c, float) else str(c) for c in cells), "|")
+    print("|", " | ".join(f"{c:.4f}" if isinstance(c, float) else str(c) for c in cells), "|")
 
 
 def header(*names):
@@ -99,13 +99,13 @@ def others():
         ours, theirs = [], []
         for seed in SEEDS:
             X, y, _ = make_subspaces(2000, 20, 5, random_state=seed, **options)
-            name = repr(model).replace("n_clusters=", "")
+
             seeded = {"random_state": seed} if hasattr(model, "random_state") else {}
             ours.append(ari(y, clone(model).set_params(**seeded).fit_predict(X)))
             if peer and elki.is_installed():
                 theirs.append(ari(y, peer(X, seed=seed)[0]))
         data = ", ".join(f"`{key}={value}`" for key, value in options.items())
-        show(f"`{name}`", data, np.mean(ours), min(ours), np.mean(theirs) if theirs else "")
+        show(f"`{model!r}`", data, np.mean(ours), min(ours), np.mean(theirs) if theirs else "")
 
 
 if __name__ == "__main__":

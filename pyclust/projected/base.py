@@ -1,12 +1,13 @@
 """What the projected estimators share."""
 
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
 
 from .._core.base import Clusterer, TrainingSet
-from .._core.validation import check_integer
+from .._core.validation import Seed, check_integer
 from .loop import Fit, fill_gaps
 from .table import Frame, Table
 
@@ -14,10 +15,13 @@ TIGHT = 0.2  # the share of the overall variance below which a direction counts 
 _MAX_GUESSES = 4
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class ProjectedClusterer(Clusterer):
     """Works on a copy of the columns that vary, moved into the unit cube."""
 
-    n_jobs: int | None
+    verbose: int = 0
+    random_state: Seed = None
+    n_jobs: int | None = None
 
     def _enter(self, training: TrainingSet) -> Table:
         """Settle the frame, and give the training rows in it."""
@@ -28,10 +32,13 @@ class ProjectedClusterer(Clusterer):
         return Table(self._frame.enter(rows, self.n_jobs), weights, self.n_jobs)
 
 
+@dataclass(repr=False, eq=False)
 class PrototypeClusterer(ProjectedClusterer):
     """Each row belongs to the cheapest of `n_clusters` clusters."""
 
-    max_iter: int
+    n_clusters: int = 8
+    _: KW_ONLY
+    max_iter: int = 300
 
     def _predict(self, rows: Any) -> np.ndarray:
         return self._table(rows).nearest(self._model)[0]

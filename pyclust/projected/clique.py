@@ -1,5 +1,6 @@
 """Subspace clustering on a grid."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ _MAX_CELLS = 200_000
 _MAX_MEMBERS = 5 * 10**8
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class CLIQUE(Clusterer):
     """Finds, in every subspace, the connected groups of dense cells of a grid.
 
@@ -60,18 +62,10 @@ class CLIQUE(Clusterer):
     for data mining applications", 1998.
     """
 
-    def __init__(
-        self,
-        *,
-        n_bins: int = 10,
-        density: float = 0.04,
-        verbose: int = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_bins = n_bins
-        self.density = density
-        self.verbose = verbose
-        self.n_jobs = n_jobs
+    n_bins: int = 10
+    density: float = 0.04
+    verbose: int = 0
+    n_jobs: int | None = None
 
     def _fewest_rows(self) -> int:
         return 1

@@ -1,6 +1,7 @@
 """Projected clustering by dense boxes."""
 
 import math
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from .._core.base import TrainingSet
 from .._core.progress import steps
 from .._core.threads import resolve_jobs, run_in_order
-from .._core.validation import Seed, check_integer, check_number
+from .._core.validation import check_integer, check_number
 from .._ext.projected import best_box, mark_within
 from .base import ProjectedClusterer
 from .bits import unpack, weigh
@@ -27,6 +28,7 @@ class _Box(NamedTuple):
     features: np.ndarray
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class DOC(ProjectedClusterer):
     """Takes out, one at a time, the box with the greatest rows × (1/β)^features.
 
@@ -71,24 +73,10 @@ class DOC(ProjectedClusterer):
     2002.
     """
 
-    def __init__(
-        self,
-        *,
-        width: float | None = None,
-        alpha: float = 0.1,
-        beta: float = 0.4,
-        n_trials: int | None = None,
-        verbose: int = 0,
-        random_state: Seed = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.width = width
-        self.alpha = alpha
-        self.beta = beta
-        self.n_trials = n_trials
-        self.verbose = verbose
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    width: float | None = None
+    alpha: float = 0.1
+    beta: float = 0.4
+    n_trials: int | None = None
 
     def _fewest_rows(self) -> int:
         return 1

@@ -24,8 +24,8 @@ _MAX_ROUNDS = 20
 class Gaussians:
     """The step of the model, with the background and the least variances taken from `sample`."""
 
-    def __init__(self, sample: Table) -> None:
-        self._sample = sample
+    def __init__(self, sample: Table, max_iter: int) -> None:
+        self._sample, self._max_iter = sample, max_iter
         self._mean, self._variance = sample.overall
         # Tied values must not pass for an infinitely tight cluster.
         self._floor = self._variance * (_chance_of_a_tie(sample.rows) + _LEAST_VARIANCE)
@@ -49,12 +49,15 @@ class Gaussians:
         model = Axes(centers, 0.5 / fitted, offsets, fitted < _TIGHT * self._variance)
         return model, price * is_own.sum()
 
-    def settle(self, table: Table, model: Axes, max_iter: int) -> Fit:
-        return settle(table, model, self, max_iter, atol=_TOLERANCE)
+    def settle(
+        self, table: Table, model: Axes, most: int | None = None, labels: np.ndarray | None = None
+    ) -> Fit:
+        max_iter = min(most or self._max_iter, self._max_iter)
+        return settle(table, model, self, max_iter, labels, atol=_TOLERANCE)
 
     def start_from(self, labels: np.ndarray, k: int, max_iter: int = _SEARCH_ITER) -> Fit:
         """Settle on the sample from these labels, in which k stands for the background."""
-        return settle(self._sample, self._blank(k), self, max_iter, labels, atol=_TOLERANCE)
+        return self.settle(self._sample, self._blank(k), max_iter, labels)
 
     def cost_of(self, labels: np.ndarray, k: int) -> tuple[Axes, float]:
         """The model of these clusters of the sample, and its cost with no row allowed to move."""

@@ -1,7 +1,9 @@
 """Projected clustering by agglomeration."""
 
+from dataclasses import dataclass
+
 from .._core.base import TrainingSet
-from .._core.validation import Seed, check_integer
+from .._core.validation import check_integer
 from .base import PrototypeClusterer
 from .gaussians import Gaussians, without_background
 from .merging import agglomerate
@@ -9,6 +11,7 @@ from .merging import agglomerate
 _MAX_WORK = 10**10  # merged rows² × features
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class HARP(PrototypeClusterer):
     """Merges the clusters that agree closely in many features, asking less and less of them.
 
@@ -49,22 +52,7 @@ class HARP(PrototypeClusterer):
     Yip, Cheung and Ng, "HARP: a practical projected clustering algorithm", 2004.
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        max_samples: int = 2000,
-        max_iter: int = 300,
-        verbose: int = 0,
-        random_state: Seed = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.max_samples = max_samples
-        self.max_iter = max_iter
-        self.verbose = verbose
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    max_samples: int = 2000
 
     def _fit(self, training: TrainingSet) -> None:
         k, max_iter = self.n_clusters, check_integer("max_iter", self.max_iter)
@@ -77,6 +65,6 @@ class HARP(PrototypeClusterer):
             )
         table = self._enter(training)
         sample = table.sample(n, training.rng)
-        gaussians = Gaussians(sample)
+        gaussians = Gaussians(sample, max_iter)
         start = gaussians.cost_of(agglomerate(sample, k, self.verbose), k)[0]
-        self._keep(table, without_background(table, gaussians.settle(table, start, max_iter)))
+        self._keep(table, without_background(table, gaussians.settle(table, start)))

@@ -1,13 +1,14 @@
 """Projected clustering in subspaces of any orientation."""
 
 import math
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from .._core.base import TrainingSet
 from .._core.progress import steps
-from .._core.validation import Seed, check_integer, require_memory
+from .._core.validation import check_integer, require_memory
 from .base import TIGHT, PrototypeClusterer, search_dims
 from .loop import Fit, settle
 from .models import Axes, Bases
@@ -20,6 +21,7 @@ _ROUND_ITER, _SAMPLE_ITER = 3, 20
 _TOLERANCE = 1e-3
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class ORCLUS(PrototypeClusterer):
     """Minimises Σᵢ min_c ‖B_c(xᵢ − m_c)‖², where B_c has `n_dims` orthonormal rows.
 
@@ -59,24 +61,8 @@ class ORCLUS(PrototypeClusterer):
     Aggarwal and Yu, "Finding generalized projected clusters in high dimensional spaces", 2000.
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        n_dims: int | None = None,
-        n_init: int = 3,
-        max_iter: int = 300,
-        verbose: int = 0,
-        random_state: Seed = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.n_dims = n_dims
-        self.n_init = n_init
-        self.max_iter = max_iter
-        self.verbose = verbose
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    n_dims: int | None = None
+    n_init: int = 3
 
     def _fit(self, training: TrainingSet) -> None:
         k, max_iter, rng = self.n_clusters, check_integer("max_iter", self.max_iter), training.rng

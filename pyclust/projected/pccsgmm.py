@@ -18,8 +18,8 @@ class PCCSGMM(StagedClusterer):
 
     By default Z only supplies starts, and a refinement that is not in the paper replaces steps 3
     to 5. It maximises Σᵢ max_c log(π_c Πⱼ p_cj(xᵢⱼ)) less a BIC penalty, where p_cj is either the
-    cluster's own Gaussian or that of the whole column. Where this hardly improves on the clusters
-    of k-means, those are kept.
+    cluster's own Gaussian or that of the whole column. Where the clusters turn out not to be
+    projected ones, and hardly improve on those of k-means, the latter are kept.
 
     Parameters
     ----------
@@ -32,7 +32,7 @@ class PCCSGMM(StagedClusterer):
         With more rows than this, neighbours, mixtures and similar rows come from a random sample of
         this size. Time grows as rows × `max_samples` × features.
     max_iter : int
-        The most passes over all rows in the last stage.
+        The most passes in any one loop.
     solver : str or back end
         Solves the centre updates of k-means.
     verbose, random_state, n_jobs

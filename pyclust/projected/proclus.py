@@ -1,12 +1,13 @@
 """Projected clustering by a search over medoids."""
 
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from .._core.base import TrainingSet
 from .._core.progress import steps
-from .._core.validation import Seed, check_integer
+from .._core.validation import check_integer
 from ..distances import pairwise_distances
 from .base import TIGHT, PrototypeClusterer, search_dims
 from .loop import Fit, settle
@@ -19,6 +20,7 @@ _TRIAL_ITER, _MAX_TRIALS = 5, 50
 _TOLERANCE = 1e-3
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class PROCLUS(PrototypeClusterer):
     """Minimises Σᵢ min_c meanⱼ∈D_c |xᵢⱼ − m_cj| over centres m_c and sets of features D_c.
 
@@ -54,22 +56,7 @@ class PROCLUS(PrototypeClusterer):
     Aggarwal, Procopiuc, Wolf, Yu and Park, "Fast algorithms for projected clustering", 1999.
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        n_dims: int | None = None,
-        max_iter: int = 300,
-        verbose: int = 0,
-        random_state: Seed = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.n_dims = n_dims
-        self.max_iter = max_iter
-        self.verbose = verbose
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    n_dims: int | None = None
 
     def _fit(self, training: TrainingSet) -> None:
         k, max_iter = self.n_clusters, check_integer("max_iter", self.max_iter)

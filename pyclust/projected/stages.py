@@ -1,14 +1,15 @@
 """The stages of PCCSGMM and PCKA, which differ only in the first two."""
 
 import math
-from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 
 from .._core.base import TrainingSet
 from .._core.blocks import sample_indices
-from .._core.validation import Seed, check_integer, require_memory
+from .._core.validation import check_integer, require_memory
 from ..kmeans.points import Points
 from ..kmeans.start import kmeans_centers, nearest_center, search_centers
 from ..solvers import TrackedSolver
@@ -16,47 +17,28 @@ from .base import PrototypeClusterer
 from .gaussians import Gaussians, without_background
 from .loop import Fit, fill_gaps
 from .masked import has_similar, hide_irrelevant, masked_kmeans, seed_centers
-from .mixtures import Mixtures
 from .models import Axes
 from .table import Table
 
 _BYTES_PER_VALUE = 40  # the working copy, the sparsities, and the masked copies of step 5
 _SEARCH_ROWS, _SEARCH_ROWS_PER_CLUSTER = 3000, 200
-_START_ITER = 30
+_START_ITER, _KMEANS_RESTARTS = 30, 4
 # In nats a row. A smaller gain over k-means' clusters comes from rows on their borders, which a
 # model of independent features places no better than k-means does.
 _LEAST_GAIN = 0.5
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class StagedClusterer(PrototypeClusterer):
     """Finds each row's relevant features, and then clusters the rows by them."""
 
     _sparsity_kind: ClassVar[type]
-    _fit_mixtures: Callable[[np.ndarray, int | None], Mixtures]
-    _features: np.ndarray
+    _fit_mixtures: ClassVar[Any]
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        n_neighbors: int | None = None,
-        refine: bool = True,
-        max_samples: int = 5000,
-        max_iter: int = 300,
-        solver: Any = "auto",
-        verbose: int = 0,
-        random_state: Seed = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.n_neighbors = n_neighbors
-        self.refine = refine
-        self.max_samples = max_samples
-        self.max_iter = max_iter
-        self.solver = solver
-        self.verbose = verbose
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    n_neighbors: int | None = None
+    refine: bool = True
+    max_samples: int = 5000
+    solver: Any = "auto"
 
     def _fit(self, training: TrainingSet) -> None:
         check_integer("max_iter", self.max_iter)
@@ -112,7 +94,7 @@ class StagedClusterer(PrototypeClusterer):
         kept = slice(None) if is_kept.sum() < k else np.flatnonzero(is_kept)
         marks = relevance[kept]
         features = np.asarray(marks.any(0) & ~marks.all(0))
-        self._features = features if features.any() else ~features
+        self._features: np.ndarray = features if features.any() else ~features
         masked = hide_irrelevant(table, relevance, self._features)
         centers = seed_centers(table.take(kept), k, rng)
         fit = masked_kmeans(masked.take(kept), centers, solver, self.max_iter)
@@ -129,8 +111,7 @@ class StagedClusterer(PrototypeClusterer):
         k, self._features = self.n_clusters, np.ones(table.n_features, bool)
         chosen = sample_indices(table.n_rows, max(_SEARCH_ROWS, _SEARCH_ROWS_PER_CLUSTER * k), rng)
         sample, marks = table.take(chosen), relevance[chosen]
-        points = Points.of(sample.rows, sample.weights, k, self.n_jobs)
-        centers = search_centers(points, k, rng, self.max_iter)
+        centers = _kmeans(sample, k, rng, self.max_iter)
         plain = nearest_center(sample.rows, centers)
         masked = hide_irrelevant(sample, marks, self._features)
         starts = [
@@ -138,16 +119,19 @@ class StagedClusterer(PrototypeClusterer):
             masked_kmeans(masked, centers, solver, _START_ITER).labels,
             _cluster_marks(sample, marks, k, rng),
         ]
-        gaussians = Gaussians(sample)
+        gaussians = Gaussians(sample, self.max_iter)
         best = gaussians.search(starts, k, rng, self.verbose)
-        plain_model, plain_cost = gaussians.cost_of(plain, k)
-        gain = (plain_cost - best.cost) / sample.n_rows
+        gain = (gaussians.cost_of(plain, k)[1] - best.cost) / sample.n_rows
         is_own = best.model.factors[:k] != best.model.factors[k]
-        if gain < _LEAST_GAIN and is_own.mean() > 0.5:
-            fit = masked_kmeans(table, centers, solver, self.max_iter)
-            self._gaussians, fit.model.subspaces = best.model, plain_model.subspaces[:k]
+        is_projected = is_own.any(1).all() and is_own.mean() <= 0.5
+        if gain < _LEAST_GAIN and not is_projected:
+            tries = [_kmeans(sample, k, rng, self.max_iter) for _ in range(_KMEANS_RESTARTS)]
+            centers = min([centers, *tries], key=partial(_inertia, sample))
+            fit = masked_kmeans(table, centers, solver, self.max_iter)  # Nothing is hidden here.
+            fit.model.subspaces = gaussians.cost_of(fit.labels[chosen], k)[0].subspaces[:k]
+            self._gaussians = best.model
             return fit
-        fit = gaussians.settle(table, best.model, self.max_iter)
+        fit = gaussians.settle(table, best.model)
         self._gaussians = fit.model
         return without_background(table, fit)
 
@@ -175,6 +159,15 @@ class StagedClusterer(PrototypeClusterer):
         table = self._table(rows)
         sparsity, relevance = self._measure(table)
         self._keep_stages(sparsity, relevance, self._find_outliers(table, relevance))
+
+
+def _kmeans(sample: Table, k: int, rng: np.random.Generator, max_iter: int) -> np.ndarray:
+    points = Points.of(sample.rows, sample.weights, k, sample.n_jobs)
+    return search_centers(points, k, rng, max_iter)
+
+
+def _inertia(sample: Table, centers: np.ndarray) -> float:
+    return sample.total(sample.nearest(Axes.euclidean(centers))[1])
 
 
 def _cluster_marks(sample: Table, marks: np.ndarray, k: int, rng: np.random.Generator) -> Any:
