@@ -121,7 +121,8 @@ class StagedClusterer(PrototypeClusterer):
         ]
         gaussians = Gaussians(sample, self.max_iter)
         best = gaussians.search(starts, k, rng, self.verbose)
-        gain = (gaussians.cost_of(plain, k)[1] - best.cost) / sample.n_rows
+        rival = min(gaussians.cost_of(labels, k)[1] for labels in (plain, np.full_like(plain, k)))
+        gain = (rival - best.cost) / sample.n_rows
         is_own = best.model.factors[:k] != best.model.factors[k]
         is_projected = is_own.any(1).all() and is_own.mean() <= 0.5
         if gain < _LEAST_GAIN and not is_projected:
