@@ -39,8 +39,8 @@ Index assign(const T* data, Layout layout, const double* centers, Index k, int32
     });
   };
   const auto run = [&](Filter& filter, auto&& pruning) {
-    const auto pick = [&](Index i, int32_t& next) {
-      return next = i, !shifts || pruning.must_search(i, labels[i]);
+    const auto pick = [&](Index first, Index end, int32_t* next) {
+      return shifts ? pruning.pick(first, end, next) : pick_all(first, end, next);
     };
     Nearest<T>(rows, centers, k, filter).search(rows.n, pick, [&](const auto&... batch) {
       pruning.record(batch...), relabel(batch...);
@@ -50,7 +50,7 @@ Index assign(const T* data, Layout layout, const double* centers, Index k, int32
     DenseFilter<T> filter(rows, k);
     run(filter, Elkan<T>(filter, bounds, width, shifts, k, labels, rows.n));
   } else {
-    with_filter(rows, k, [&](Filter& filter) { run(filter, Hamerly(bounds, shifts, k)); });
+    with_filter(rows, k, [&](Filter& filter) { run(filter, Hamerly(bounds, shifts, k, labels)); });
   }
   return is_finite ? n_moved : -1;
 }
@@ -121,7 +121,7 @@ bool survey(const T* data, Layout layout, const int32_t* subset, Index n, const 
             double* totals) {
   const Rows<T> rows(data, layout);
   bool is_finite = true;
-  const auto pick = [=](Index i, int32_t& next) { return next = subset ? subset[i] : i, true; };
+  const auto pick = [=](auto... part) { return pick_all(part..., subset); };
   with_filter(rows, k, [&](Filter& filter) {
     Nearest<T> nearest(rows, centers, k, filter);
     nearest.search(n, pick, [&](const int32_t* picks, Index count, const Found& found) {

@@ -17,6 +17,13 @@ auto with_filter(const Rows<T>& rows, Index most, Use use) {
   return use(filter);
 }
 
+// Picks the rows from `first` to `end`, or those that a `subset` lists there.
+PYCLUST_INLINE Index pick_all(Index first, Index end, int32_t* next,
+                              const int32_t* subset = nullptr) {
+  for (Index i = first; i < end; ++i) *next++ = subset ? subset[i] : i;
+  return end - first;
+}
+
 // What a search knows of a batch of rows. A label of -1 marks a row with no finite distance.
 struct Found {
   alignas(64) int32_t labels[kBatch];
@@ -32,8 +39,8 @@ class Nearest {
     filter_.set_centers(centers, k);
   }
 
-  // Calls visit(picks, count, found) for batches of the rows that pick(i, next) accepts, for
-  // i < n. It writes their ascending numbers to `next`.
+  // Calls visit(picks, count, found) for batches of the rows that pick(first, end, next) takes
+  // from each part of [0, n). It writes their ascending numbers to `next`, and counts them.
   template <class Pick, class Visit>
   void search(Index n, Pick pick, Visit visit) {
     // Few enough that the rows which `pick` has read are still in the cache.
@@ -42,7 +49,7 @@ class Nearest {
     Index count = 0;
     for (Index first = 0; first < n; first += chunk) {
       const Index end = min(n, first + chunk);
-      for (Index i = first; i < end; ++i) count += pick(i, picks[count]);
+      count += pick(first, end, picks + count);
       if (count < chunk && end < n) continue;
       const Index ready = end < n ? count - count % kBatch : count;
       search_picks(picks, ready, visit);

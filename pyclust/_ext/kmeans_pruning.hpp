@@ -1,7 +1,7 @@
 // Two ways to skip rows whose centre cannot have changed. Distances here are not squared.
 //
-// `must_search(i, label)` ages a row's bounds by the centres' last shifts and says whether they
-// leave any doubt. `record` renews them after a search.
+// `pick(first, end, next)` ages those rows' bounds by the centres' last shifts, and lists the rows
+// that they leave in doubt. `record` renews them after a search.
 #pragma once
 
 #include "kmeans_nearest.hpp"
@@ -10,11 +10,35 @@ namespace pyclust::PYCLUST_LEVEL {
 
 constexpr float kDown = 1 - 0x1p-21f, kUp = 1 + 0x1p-21f;  // They outweigh rounding.
 
+// For each four bits, the places of those that are set, and their count.
+struct Nibbles {
+  int32_t places[16][4] = {}, counts[16] = {};
+  constexpr Nibbles() {
+    for (int bits = 0; bits < 16; ++bits)
+      for (int place = 0; place < 4; ++place)
+        if (bits >> place & 1) places[bits][counts[bits]++] = place;
+  }
+};
+
+// Appends first + i for each lane i whose bit is set, with no branch to mispredict.
+PYCLUST_INLINE int32_t* list_bits(uint32_t bits, int32_t first, int32_t* next) {
+  static constexpr Nibbles nibbles;
+  PYCLUST_UNROLL
+  for (int lane = 0; lane < kSingles; lane += 4, bits >>= 4) {
+    Vec<int32_t, 4> places;
+    std::memcpy(&places, nibbles.places[bits & 15], sizeof places);
+    store(next, places + (first + lane));
+    next += nibbles.counts[bits & 15];
+  }
+  return next;
+}
+
 // Hamerly's two bounds, kept as their difference: a row's margin is at most how much farther its
 // second centre is than its first.
 class Hamerly {
  public:
-  Hamerly(float* margins, const float* shifts, Index k) : margins_(margins), losses_(k) {
+  Hamerly(float* margins, const float* shifts, Index k, const int32_t* labels)
+      : margins_(margins), labels_(labels), losses_(k) {
     if (!shifts) return;
     float largest = 0, runner_up = 0;
     for (Index j = 0; j < k; ++j)
@@ -23,8 +47,18 @@ class Hamerly {
       losses_[j] = shifts[j] + (shifts[j] == largest ? runner_up : largest);
   }
 
-  PYCLUST_INLINE bool must_search(Index i, int32_t label) {
-    return !((margins_[i] = margins_[i] * kDown - losses_[label]) > 0);
+  Index pick(Index i, Index end, int32_t* next) {
+    const int32_t* const start = next;
+    for (; i + kSingles <= end; i += kSingles) {
+      Singles losses;
+      for (int lane = 0; lane < kSingles; ++lane) losses[lane] = losses_[labels_[i + lane]];
+      const Singles margins = load(margins_ + i) * kDown - losses;
+      store(margins_ + i, margins);
+      next = list_bits(~less_bits(Singles{}, margins), i, next);
+    }
+    for (; i < end; ++i)
+      if (!((margins_[i] = margins_[i] * kDown - losses_[labels_[i]]) > 0)) *next++ = i;
+    return next - start;
   }
 
   void record(const int32_t* picks, Index count, const Found& found) {
@@ -38,6 +72,7 @@ class Hamerly {
 
  private:
   float* margins_;
+  const int32_t* labels_;
   Buffer<float> losses_;
 };
 
@@ -62,19 +97,10 @@ class Elkan {
     for (Index i = 0; i < min(kAhead, n); ++i) age(i);
   }
 
-  // To be called for every row in turn.
-  bool must_search(Index i, int32_t label) {
-    const Aged row = aged_[i % kAhead];
-    if (i + kAhead < n_) age(i + kAhead);
-    float *bounds = bounds_ + i * width_, upper = row.upper;
-    bool is_clear = row.is_clear;
-    if (!is_clear) {
-      filter_.hold(i);
-      upper = min(upper, __builtin_sqrtf(filter_.upper_for(label)) * kUp);
-      is_clear = upper < 1e14f && clears_doubts(bounds, upper);
-    }
-    bounds[label] = upper;
-    return !is_clear;
+  Index pick(Index i, Index end, int32_t* next) {
+    Index count = 0;
+    for (; i < end; ++i) next[count] = i, count += must_search(i, labels_[i]);
+    return count;
   }
 
   void record(const int32_t* picks, Index count, const Found& found) {
@@ -96,6 +122,21 @@ class Elkan {
     float upper;
     bool is_clear;
   };
+
+  // To be called for every row in turn.
+  bool must_search(Index i, int32_t label) {
+    const Aged row = aged_[i % kAhead];
+    if (i + kAhead < n_) age(i + kAhead);
+    float *bounds = bounds_ + i * width_, upper = row.upper;
+    bool is_clear = row.is_clear;
+    if (!is_clear) {
+      filter_.hold(i);
+      upper = min(upper, __builtin_sqrtf(filter_.upper_for(label)) * kUp);
+      is_clear = upper < 1e14f && clears_doubts(bounds, upper);
+    }
+    bounds[label] = upper;
+    return !is_clear;
+  }
 
   // Leaves the row's own bound infinite.
   void age(Index i) {
