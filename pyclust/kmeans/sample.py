@@ -30,12 +30,13 @@ def weighted_sample(
     offsets = dict(zip(starts, np.cumsum(chances) - chances, strict=True))
     tickets = np.arange(size) + rng.random(size)
     drawn = source.map(_draw, frame, per_weight, per_cost, offsets, tickets)
-    indices, labels, weights = map(np.concatenate, zip(*drawn, strict=True))
+    indices, labels, weights, is_sure = map(np.concatenate, zip(*drawn, strict=True))
 
     rows = source.take(indices)[0]
     weights *= (sizes / _nonzero(np.bincount(labels, weights, len(cells))))[labels]
     if isinstance(rows, np.ndarray) and not frame.spherical:
         errors = points.like(rows, weights, k).survey(cells)[0] - totals
+        errors[labels[is_sure]] = 0  # A far row's share of the error would carry off the others.
         rows -= (errors[:, :-1] / _nonzero(sizes)[:, None]).astype(rows.dtype)[labels]
     return points.like(rows, weights, k)
 
@@ -73,4 +74,4 @@ def _draw(
     own = tickets[slice(*np.searchsorted(tickets, [offset, offset + ends[-1]]))] - offset
     picks, counts = np.unique(np.searchsorted(ends[:-1], own, "right"), return_counts=True)
     stands_for = counts / chances[picks] * (1 if weights is None else weights[picks])
-    return block.start + picks, labels[picks], stands_for
+    return block.start + picks, labels[picks], stands_for, chances[picks] >= 2

@@ -24,6 +24,7 @@ _ROUGHLY, _CLOSELY = (8, 3e-3), (20, 3e-4)
 _LOWER = 1 - 1e-6  # so that rounding does not choose among equal costs
 _SPARED = 1e300  # the use of a centre that is to stay
 _PATIENCE = 8  # rounds in a row that gain next to nothing
+_LARGE_GAIN = 0.02  # of the cost: a sign that whole clusters are still being found
 
 
 class _Trial(NamedTuple):
@@ -51,39 +52,52 @@ class Search:
             return self._points.as_centers(np.arange(1))
         return self._grow(first, distances, self._draw(self._k - 1))
 
-    def improve(self, centers: np.ndarray, n_rounds: int) -> np.ndarray:
-        """Each round tries a swap of either kind, and keeps the best that it has seen."""
+    def improve(self, centers: np.ndarray, n_rounds: int, most_rounds: int) -> np.ndarray:
+        """Each round tries a swap of either kind, and keeps the best that it has seen.
+
+        Only large gains take it past `n_rounds`.
+        """
         source = self._points.source
         weight = source.n_rows if self._weights is None else self._weights.sum()
         n_threads = source.n_threads if _SMALL < self._work < _LARGE else 1
         best = self._settle(centers, *_CLOSELY, unit=0)
         most = count = math.ceil(self._k / 4)
         n_futile = 0
-        for _ in range(n_rounds):
+        for n_done in range(1, most_rounds + 1):
             costs = best.distances if self._weights is None else best.distances * self._weights
             errors = np.bincount(best.labels, costs, self._k)
             if not errors.any() or best.uses.min() >= 2 * errors.max():
                 break  # Any merge of two clusters costs more than any split can gain.
-            trials: list[_Trial] = []
+            results: list[_Trial | None] = []
             proposals = [
                 partial(self._split, best, errors, self._rng.random((2, self._k)), count),
                 partial(self._grow, best.centers, best.distances.copy(), self._draw(count)),
             ]
-            swap = partial(self._swap, best.cost / weight, n_futile > 0)
-            run_in_order(swap, proposals, trials.append, n_threads)
-            winner = trials[trials[1].cost < _LOWER * trials[0].cost]
-            n_futile = n_futile + 1 if winner.cost > (1 - 3e-4) * best.cost else 0
+            swap = partial(self._swap, best, best.cost / weight, n_futile > 0)
+            run_in_order(swap, proposals, results.append, n_threads)
+            if not (trials := [trial for trial in results if trial]):
+                break
+            winner = trials[-1] if trials[-1].cost < _LOWER * trials[0].cost else trials[0]
+            gain = 1 - winner.cost / best.cost
+            n_futile = n_futile + 1 if gain < 3e-4 else 0
             if n_futile:
                 count = count // 2 or most
             if winner.cost < _LOWER * best.cost:
                 best = winner
-            if n_futile == _PATIENCE:
+            if n_futile == _PATIENCE or (n_done >= n_rounds and gain < _LARGE_GAIN):
                 break
         return best.centers
 
-    def _swap(self, unit: float, is_forced: bool, propose: Callable[[], np.ndarray]) -> _Trial:
-        """Add centres, let them settle, and drop the least useful: only old ones, if forced."""
+    def _swap(
+        self, best: _Trial, unit: float, is_forced: bool, propose: Callable[[], np.ndarray]
+    ) -> _Trial | None:
+        """Add centres, let them settle, and drop the least useful: only old ones, if forced.
+
+        None if the new centres gain far less than the loss of any old one would cost.
+        """
         wider = self._settle(propose(), *_ROUGHLY, unit)
+        if 8 * (best.cost - wider.cost) < best.uses.min():
+            return None
         if is_forced:
             wider.uses[self._k :] = _SPARED
         return self._settle(self._thin(wider), *_CLOSELY, unit)

@@ -121,7 +121,9 @@ def search_centers(
     centers = search.seed()
     if len(centers) < k or k == 1 or not refine:
         return padded(centers, k)
-    return search.improve(centers, 1 if sample_size else _rounds(n_rows, points, k))
+    if sample_size:
+        return search.improve(centers, 1, 1)
+    return search.improve(centers, _rounds(n_rows, points, k), _MOST_ROUNDS)
 
 
 def _sample_size(n_rows: int, k: int) -> int:
@@ -130,6 +132,7 @@ def _sample_size(n_rows: int, k: int) -> int:
 
 
 def _rounds(n_rows: int, sample: Points, k: int) -> int:
-    # Passes over a sparse sample spend half their time on the dense centres.
-    affordable = k * n_rows // ((28 if sample.is_sparse else 14) * sample.source.n_rows)
-    return min(max(affordable, 1 + (n_rows > 1000)), _MOST_ROUNDS)
+    # Very many centres need few rounds, as their luck averages out. Passes over a sparse sample
+    # spend half their time on the dense centres.
+    affordable = min(k, 100**2 // k) * n_rows // ((28 if sample.is_sparse else 14) * sample.source.n_rows)
+    return max(affordable, 1 + (n_rows > 1000))
