@@ -22,6 +22,7 @@ _WIDEST_COVARIANCE = 512
 _WELL_APART = 0.25
 # How much lower its mean log distance must be for a start to win with suspect rows in it.
 _MARGIN = 0.01
+_FEWEST_ROWS = 10  # in a far group that is a cluster, and not a few outliers
 
 
 class _Partition(NamedTuple):
@@ -92,7 +93,9 @@ def kmeans_start(
     lowest, most_gained = losses(first).sum(), losses(first)[~kept].sum()
     for wider in (is_crowded, np.ones_like(kept)):
         if most_gained > _MARGIN and wider.sum() > kept.sum():
-            kept, trial = wider, start_from(wider)[0]
+            kept, (trial, partition) = wider, start_from(wider)
+            if partition.is_well_apart() and np.bincount(partition.labels).min() >= _FEWEST_ROWS:
+                return trial
             loss = losses(distances(trial)).sum()
             if loss < lowest - _MARGIN:
                 best, lowest = trial, loss

@@ -7,6 +7,7 @@ import numpy as np
 
 from .._core.blocks import Block, Source
 from ..solvers import Diagonal, TrackedSolver
+from .lloyd import ROUNDING
 from .points import Points
 from .start import Start, search_centers
 
@@ -65,7 +66,7 @@ class Halver:
         pair = self.start.centers(sample, 2)
         if (pair[0] == pair[1]).all():  # Random rows may be equal where others are not.
             pair = search_centers(sample, 2, self.start.training.rng, refine=False)
-        tolerance = self.tol * cluster.cost / cluster.weight / pair.shape[1]
+        tolerance = max(self.tol * cluster.cost / cluster.weight / pair.shape[1], ROUNDING)
         rows = sample.as_one_block()[0]
         n_iter = rows.settle(pair, sample.frame.origin, self.start.max_iter, tolerance)
         self.most_iterations = max(self.most_iterations, n_iter)

@@ -13,7 +13,7 @@ from ..solvers import Diagonal, TrackedSolver
 from .points import Frame, Points, padded
 
 # A scaled, squared distance this small may be nothing but the rounding of a mean.
-_ROUNDING = 1e-26
+ROUNDING = 1e-26
 
 
 class Partition:
@@ -63,7 +63,7 @@ class Partition:
 
         If the rows run out, the spare centres come last and repeat the first.
         """
-        floor = _ROUNDING if self.points.frame.spherical else 0
+        floor = ROUNDING if self.points.frame.spherical else 0
         while not self.weights.all():
             empty = np.flatnonzero(self.weights == 0)
             distances, indices, _ = self.points.farthest(self.centers, len(empty))
@@ -87,7 +87,7 @@ class Partition:
         if (weights := points.source.take(indices)[1]) is not None:
             moved *= weights[:, None]
         for gap, distance, label, row in zip(empty, distances, labels, moved, strict=False):
-            if distance > _ROUNDING and row[-1] < 0.999999 * totals[label, -1]:
+            if distance > ROUNDING and row[-1] < 0.999999 * totals[label, -1]:
                 totals[label] -= row
                 totals[gap] = row
         return totals

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._core.base import TrainingSet
-from .._core.blocks import Block, Source, sample_indices
+from .._core.blocks import Block, Source
 from .._core.validation import check_weights
 from .base import CenterClusterer
 from .lloyd import Partition
@@ -27,8 +27,8 @@ class SequentialKMeans(CenterClusterer):
     n_clusters : int, default=8
     init : {"k-means++", "random", "density"}, array or callable, default="k-means++"
         An array of k row numbers gives the starting rows. An array of k centres counts as k rows
-        of weight 1 that come before X. Otherwise the starting rows are those of a sample that
-        lie nearest to the start that `KMeans` would take.
+        of weight 1 that come before X. Otherwise the starting rows are those that lie
+        nearest to the start that `KMeans` would take.
     random_state : int, Generator or None, default=None
     n_jobs : int or None, default=None
         Threads for the start and for prediction. The pass itself is sequential.
@@ -65,6 +65,10 @@ class SequentialKMeans(CenterClusterer):
         rows = self._check_rows(X)
         points = self._points(rows, check_weights(sample_weight, len(rows), "sample_weight"))
         centers, counts = self._centers().copy(), self.counts_.copy()
+        if len(unused := np.flatnonzero(counts == 0)):  # Earlier rows were too alike to fill them.
+            points.survey(centers)
+            farthest = points.farthest(centers, len(unused))[1]
+            centers[unused[: len(farthest)]] = points.as_centers(farthest)
         self._keep_pass(points, centers, counts, self._follow(points, centers, counts, []))
         return self
 
@@ -95,18 +99,18 @@ class SequentialKMeans(CenterClusterer):
         return 1 if np.ndim(self.init) == 2 else k
 
     def _first_rows(self, points: Points, training: TrainingSet) -> np.ndarray:
-        k, n_rows = self.n_clusters, points.source.n_rows
+        k = self.n_clusters
         if np.ndim(self.init) == 1:
             return _check_row_numbers(np.asarray(self.init), k, training)
         centers = Start(self.init, training, sample_size=_START_ROWS).centers(points, k)
-        numbers = np.arange(n_rows)[sample_indices(n_rows, max(_START_ROWS, 4 * k), training.rng)]
         # Each centre takes the nearest row of its own cluster, so that no two take equal rows.
-        partition = Partition(points.like(training.rows[numbers], None, k), centers)
-        if partition.fill_gaps() < k and len(numbers) < n_rows:
-            numbers, partition = np.arange(n_rows), Partition(points, partition.centers)
-            partition.fill_gaps()
-        _, order, labels = partition.points.farthest(partition.centers, len(numbers))
-        return numbers[order[::-1][np.unique(labels[::-1], return_index=True)[1]]]
+        partition = Partition(points, centers, prune=False)
+        least = np.full(partition.fill_gaps(), np.inf)
+        labels = points.source.get_state("labels")
+        distances = points.as_one_block()[0].distances(partition.centers, labels)
+        np.minimum.at(least, labels, distances)
+        nearest = np.flatnonzero(distances == least[labels])
+        return nearest[np.unique(labels[nearest], return_index=True)[1]]
 
     def _follow(
         self, points: Points, centers: np.ndarray, counts: np.ndarray, skipped: ArrayLike

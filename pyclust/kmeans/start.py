@@ -134,5 +134,7 @@ def _sample_size(n_rows: int, k: int) -> int:
 def _rounds(n_rows: int, sample: Points, k: int) -> int:
     # Very many centres need few rounds, as their luck averages out. Passes over a sparse sample
     # spend half their time on the dense centres.
-    affordable = min(k, 100**2 // k) * n_rows // ((28 if sample.is_sparse else 14) * sample.source.n_rows)
+    affordable = (
+        min(k, 100**2 // k) * n_rows // ((28 if sample.is_sparse else 14) * sample.source.n_rows)
+    )
     return max(affordable, 1 + (n_rows > 1000))

@@ -92,3 +92,11 @@ def test_a_far_clump_is_a_cluster_only_if_there_is_a_centre_to_spare(cls):
     X, classes = make_blobs([400, 400, 400, 60], centers=centers, shuffle=False, random_state=0)
     assert agreement(cls(3, random_state=0), X, classes[:1200]) == 1
     assert agreement(cls(4, random_state=0), X, classes) == 1
+
+
+@pytest.mark.parametrize("cls", [AlternativeCMeans, KernelFuzzyCMeans, MultiKernelFuzzyCMeans])
+@pytest.mark.parametrize("sizes", [[1000, 50], [1000, 50, 50], [1000, 25]])
+def test_a_small_cluster_is_not_taken_for_outliers(cls, sizes):
+    centers = [[0, 0], [12, 0], [0, 12]][: len(sizes)]
+    X, classes = make_blobs(sizes, centers=centers, random_state=0)
+    assert agreement(cls(len(sizes), random_state=0), X, classes) == 1

@@ -144,3 +144,35 @@ def test_ctrl_c_is_noticed_within_one_long_pass(monkeypatch):
     with warnings.catch_warnings(), pytest.raises(KeyboardInterrupt):
         KMeans(len(rows), init=rows, n_jobs=1).fit(rows)
     assert sum(blocks_seen) * rows.size < 5e9  # multiply-adds between looks at Ctrl-C
+
+
+@each
+@pytest.mark.parametrize("far", [1e7, 1e15])
+def test_a_fill_value_takes_one_centre_and_spoils_no_other(cls, far):
+    rows, truth = blobs(30_000, 6, 12, spread=20)
+    labels = cls(13, random_state=0).fit(np.r_[rows, [[far] * 6]]).labels_
+    assert groups(labels) == groups([*truth, 12])
+
+
+@each
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rare_far_cluster_is_found(cls, seed):
+    truth = np.repeat([0, 1, 2], [20_000, 20_000, 3])
+    rows = np.random.default_rng(seed).normal([[0, 0], [20, 0], [1e4, 1e4]], 1, (len(truth), 3, 2))
+    labels = cls(3, random_state=seed).fit(rows[np.arange(len(truth)), truth]).labels_
+    assert groups(labels) == groups(truth)
+
+
+def test_a_stream_that_begins_with_equal_rows_still_uses_every_cluster():
+    with pytest.warns(ConvergenceWarning, match="distinct"):
+        model = SequentialKMeans(6, random_state=0).partial_fit(np.zeros((6, 2)))
+    assert model.partial_fit(blobs(500, 2, 6, spread=20)[0] + 100).counts_.all()
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_equal_weighted_rows_are_not_bisected_for_ever(seed):
+    rng = np.random.default_rng(seed)
+    rows = rng.normal(size=(6, 3))[np.arange(33) % 6]
+    with pytest.warns(ConvergenceWarning, match="only 6 distinct"):
+        model = BisectingKMeans(8, random_state=seed).fit(rows, sample_weight=rng.random(33))
+    assert model.n_iter_ < 10
