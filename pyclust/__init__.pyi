@@ -1,4 +1,5 @@
 from . import datasets, kernels, metrics, solvers
+from .config import show_config
 from .distances import pairwise_distances
 from .fuzzy import (
     AlternativeCMeans,

@@ -21,12 +21,11 @@ def run(arguments: argparse.Namespace) -> int:
 
     lines, status = [], 0
     for name in solvers.available():
-        try:
-            backend = solvers.get(name)
-            backend.prepare(solvers.LowRank([[1, 0], [1, 1]])).solve([-1, -2], lower=0, upper=1)
-            line = [name, "ok", (type(backend).__doc__ or "").strip().partition("\n")[0]]
-        except Exception as error:
-            line, status = [name, "failed", str(error)], 1
+        if fault := solvers.diagnose(name):
+            line, status = [name, "failed", fault], 1
+        else:
+            about = type(solvers.get(name)).__doc__ or ""
+            line = [name, "ok", about.strip().partition("\n")[0]]
         lines.append([printable(cell) for cell in line])
     print(tabulate(lines, ["Solver", "Status", "About"], disable_numparse=True))
     return status

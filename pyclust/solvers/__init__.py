@@ -13,7 +13,8 @@ from .interface import Backend, Prepared, Solution, SolverError
 from .native import Native
 from .osqp_backend import OSQP
 from .problems import Dense, Diagonal, LowRank
-from .registry import available, get
+from .refinement import Solve
+from .registry import available, diagnose, get
 from .scipy_backend import SciPy
 from .tracking import SolverStats, TrackedSolver
 
@@ -30,10 +31,12 @@ __all__ = [
     "QPBackend",
     "SciPy",
     "Solution",
+    "Solve",
     "SolverError",
     "SolverStats",
     "TrackedSolver",
     "available",
     "check_backend",
+    "diagnose",
     "get",
 ]

@@ -7,6 +7,7 @@ from .cvxpy_backend import CVXPY
 from .interface import Backend
 from .native import Native
 from .osqp_backend import OSQP
+from .problems import LowRank
 from .scipy_backend import SciPy
 
 _GROUP = "pyclust.solvers"
@@ -33,6 +34,15 @@ def get(solver: Any) -> Backend:
     )
 
 
+def diagnose(name: str) -> str | None:
+    """What goes wrong when this back end is loaded and given a small problem, if anything."""
+    try:
+        get(name).prepare(LowRank([[1, 0], [1, 1]])).solve([-1, -2], lower=0, upper=1)
+    except Exception as error:
+        return str(error) or repr(error)
+    return None
+
+
 def _is_backend(candidate: Any) -> bool:
     has_name = isinstance(getattr(candidate, "name", None), str)
     return has_name and hasattr(candidate, "prepare") and not isinstance(candidate, type)
@@ -43,7 +53,7 @@ def _load(entry: metadata.EntryPoint) -> Backend:
         backend = entry.load()()
         if not _is_backend(backend):
             raise TypeError(f"{backend!r} lacks a name or a prepare method")
-    except Exception as error:
+    except (Exception, SystemExit) as error:  # Some modules exit where a library is missing.
         raise ValueError(
             f"The solver plug-in {entry.name!r} ({entry.value}) could not be loaded: {error!r}. "
             "Reinstall it or choose another solver."
