@@ -5,7 +5,10 @@ set and linked in; `dispatch.hpp` picks among the copies at run time.
 """
 
 import os
+import platform
 import re
+import shutil
+import sys
 import sysconfig
 from pathlib import Path
 
@@ -18,8 +21,12 @@ FLAGS = ["-std=c++17", "-O3", "-g0", "-fno-math-errno", "-fno-wrapv", "-fvisibil
 FLAGS += ["-Wno-uninitialized"]  # GCC 12 warns about its own AVX-512 header.
 AVX2 = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mpopcnt", "-ffp-contract=fast"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl"]
-IS_X86 = sysconfig.get_platform().endswith(("x86_64", "amd64"))
-WIDER_LEVELS = {"avx2": AVX2, "avx512": AVX512} if IS_X86 else {}
+TARGET = sysconfig.get_platform()
+if sys.platform == "darwin":
+    # The levels differ between processors, so a universal Python builds for one of them.
+    TARGET = os.environ.setdefault("ARCHFLAGS", f"-arch {platform.machine()}").strip()
+    FLAGS += ["-faligned-allocation"]  # Python may be built for a macOS too old to have it.
+WIDER_LEVELS = {"avx2": AVX2, "avx512": AVX512} if TARGET.endswith(("x86_64", "amd64")) else {}
 
 
 def headers_of(path: Path) -> set[Path]:
@@ -28,10 +35,28 @@ def headers_of(path: Path) -> set[Path]:
     return direct.union(*map(headers_of, direct))
 
 
+def spelled(flags: list[str]) -> list[str]:
+    """GCC's flags as this system's compiler takes them."""
+    if sys.platform != "win32":
+        return flags
+    return [
+        flag.replace("-std=", "/std:") if "-std=" in flag else f"/clang:{flag}" for flag in flags
+    ]
+
+
 class BuildEveryLevel(build_ext):
     def finalize_options(self) -> None:
         super().finalize_options()
         self.parallel = self.parallel or os.cpu_count()
+
+    def build_extensions(self) -> None:
+        if sys.platform == "win32":
+            # Microsoft's compiler has no vector types. Its headers and linker still serve.
+            self.compiler.initialize()
+            self.compiler.cc = shutil.which("clang-cl")
+            if self.compiler.cc is None:
+                raise SystemExit("Building pyclust on Windows needs LLVM's clang-cl on the path.")
+        super().build_extensions()
 
     def build_extension(self, ext: Extension) -> None:
         target = Path(self.get_ext_fullpath(ext.name))
@@ -47,7 +72,7 @@ class BuildEveryLevel(build_ext):
                 [str(source)],
                 self.build_temp,
                 include_dirs=[str(EXT)],
-                extra_postargs=FLAGS + flags,
+                extra_postargs=spelled(FLAGS + flags),
             )
         super().build_extension(ext)
 
@@ -59,7 +84,7 @@ extensions = [
         depends=sorted(map(str, headers_of(source))),
         include_dirs=[str(EXT)],
         language="c++",
-        extra_compile_args=FLAGS,
+        extra_compile_args=spelled(FLAGS),
         define_macros=[("Py_LIMITED_API", "0x030B0000")],
         py_limited_api=True,
     )

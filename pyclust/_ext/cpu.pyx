@@ -4,15 +4,32 @@ import os
 
 cdef extern from *:
     """
-    static int widest_level() {
     #ifdef __x86_64__
-      #define HAS __builtin_cpu_supports
-      if (!(HAS("avx2") && HAS("fma") && HAS("bmi") && HAS("bmi2"))) return 0;
-      return HAS("avx512f") && HAS("avx512dq") && HAS("avx512bw") && HAS("avx512vl") ? 2 : 1;
-    #else
-      return 0;
-    #endif
+    // clang-cl does not link the library behind __builtin_cpu_supports.
+    struct Cpuid {
+      unsigned a, b, c, d;
+      explicit Cpuid(unsigned leaf) {
+        __asm__("cpuid" : "=a"(a), "=b"(b), "=c"(c), "=d"(d) : "a"(leaf), "c"(0));
+      }
+    };
+
+    template <class... Bits>
+    static bool has(unsigned word, Bits... bits) { return (1u & ... & (word >> bits)); }
+
+    static int widest_level() {
+      enum { kFma = 12, kPopcnt = 23, kOsSaves = 27, kAvx = 28 };
+      enum { kBmi = 3, kAvx2 = 5, kBmi2 = 8, kF = 16, kDq = 17, kBw = 30, kVl = 31 };
+      enum { kXmm = 1, kYmm = 2, kMasks = 5, kZmmHalves = 6, kMoreZmm = 7 };
+      if (Cpuid(0).a < 7 || !has(Cpuid(1).c, kFma, kPopcnt, kOsSaves, kAvx)) return 0;
+      unsigned saved;  // The registers that the system keeps when it switches threads.
+      __asm__ volatile("xgetbv" : "=a"(saved) : "c"(0) : "edx");
+      const unsigned sets = Cpuid(7).b;
+      if (!has(saved, kXmm, kYmm) || !has(sets, kBmi, kAvx2, kBmi2)) return 0;
+      return has(saved, kMasks, kZmmHalves, kMoreZmm) && has(sets, kF, kDq, kBw, kVl) ? 2 : 1;
     }
+    #else
+    static int widest_level() { return 0; }
+    #endif
     """
     int widest_level()
 
