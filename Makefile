@@ -1,8 +1,11 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+TOOLS := build/wheels/venv
+WITH_TOOLS := PATH="$(CURDIR)/$(TOOLS)/bin:$$PATH"
+MACHINES ?= x86_64 aarch64
 
-.PHONY: demo test lint bench build clean
+.PHONY: demo test lint bench build wheels check-wheels wheel-speed clean
 
 demo: build
 	$(BIN)/pyclust compare iris
@@ -24,6 +27,15 @@ bench: build $(VENV)/.bench
 build: $(VENV)/.dev
 	@$(MAKE) --silent $(VENV)/.built
 
+wheels: $(TOOLS)/.ready
+	$(WITH_TOOLS) python -m wheels.build $(MACHINES)
+
+check-wheels: $(TOOLS)/.ready
+	$(WITH_TOOLS) python -m pytest wheels --verbose -rfEsP -k "$(CHECKS)"
+
+wheel-speed: build $(TOOLS)/.ready
+	$(WITH_TOOLS) python -m wheels.speed $(BIN)/python
+
 $(VENV)/.built: setup.py $(wildcard $(addprefix pyclust/_ext/*.,pyx pxd hpp))
 	$(BIN)/python setup.py --quiet build_ext --inplace
 	touch $@
@@ -38,5 +50,10 @@ $(VENV)/.bench: $(VENV)/.dev
 	$(BIN)/pip install --quiet --editable ".[bench]"
 	touch $@
 
+$(TOOLS)/.ready: wheels/requirements.txt
+	$(PYTHON) -m venv $(TOOLS)
+	$(TOOLS)/bin/pip install --quiet --no-compile --requirement $<
+	touch $@
+
 clean:
-	rm -rf build $(VENV) *.egg-info pyclust/_ext/*.so
+	rm -rf build dist $(VENV) *.egg-info pyclust/_ext/*.so

@@ -1,0 +1,1 @@
+"""How the Linux wheels are built and checked; see README.md in this folder."""

@@ -1,0 +1,56 @@
+"""Builds the source distribution and, from it, a manylinux wheel for each machine named."""
+
+import argparse
+import shutil
+import sys
+
+from .tools import (
+    DIST,
+    GCC_VERSIONS,
+    GLIBC,
+    OLDEST_PYTHON,
+    WORK,
+    fetch,
+    fetch_compiler,
+    run,
+    unpack_source,
+)
+
+BUILD = [sys.executable, "-m", "build", "--no-isolation", "--config-setting=--quiet"]
+# The C++ library is newer than the oldest systems', so the little that we use is linked in.
+LINK_FLAGS = "-shared -s -static-libstdc++ -Wl,--exclude-libs,ALL,--gc-sections"
+
+
+def build_wheel(machine: str) -> None:
+    tools = fetch_compiler(machine)
+    python = fetch(f"python={OLDEST_PYTHON}", machine=machine)
+    compiler = f"{shutil.which('ccache') or ''} {tools}/bin/{machine}-conda-linux-gnu-g++"
+    source = unpack_source(WORK / machine)
+    run(
+        *BUILD,
+        "--wheel",
+        cwd=source,
+        CC=compiler,
+        CXX=compiler,
+        # These replace the flags that the running Python was built with.
+        CXXFLAGS=f"-DNDEBUG -I{python}/include/python{OLDEST_PYTHON}",
+        LDCXXSHARED=f"{compiler} {LINK_FLAGS}",
+        _PYTHON_HOST_PLATFORM=f"linux-{machine}",
+    )
+    (wheel,) = source.glob("dist/*.whl")
+    policy = f"manylinux_{GLIBC.replace('.', '_')}_{machine}"
+    run("auditwheel", "repair", "--plat", policy, "--only-plat", "--wheel-dir", DIST, wheel)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m wheels.build", description=__doc__)
+    parser.add_argument("machines", nargs="+", choices=GCC_VERSIONS)
+    machines = parser.parse_args().machines
+    shutil.rmtree(DIST, ignore_errors=True)
+    run(*BUILD, "--sdist")
+    for machine in machines:
+        build_wheel(machine)
+
+
+if __name__ == "__main__":
+    main()
