@@ -3,6 +3,14 @@
 from .bundled import BUNDLED, Dataset, load_bundled
 from .planes import make_planes
 from .subspaces import make_subspaces
-from .table import read_table
+from .table import Table, read_table
 
-__all__ = ["BUNDLED", "Dataset", "load_bundled", "make_planes", "make_subspaces", "read_table"]
+__all__ = [
+    "BUNDLED",
+    "Dataset",
+    "Table",
+    "load_bundled",
+    "make_planes",
+    "make_subspaces",
+    "read_table",
+]

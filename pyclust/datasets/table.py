@@ -1,43 +1,81 @@
-"""Reads a data set from a CSV or TSV file."""
+"""Reads a data set from a user's file."""
 
-import io
 import os
-import re
-import unicodedata
-from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from .._core.threads import resolve_jobs
 from .._core.validation import check_choice, check_integer
 from .bundled import Dataset
-from .layout import Layout, find_layout
-from .numerals import are_numbers, to_numbers
+from .columns import Column, Titles, titles_of
+from .reading import Cells, Hints, read_cells
 
-_ROW_NUMBER_NAMES = re.compile(r"|#|(\w+ )?id|idx|index|no\.?|nr\.?|row( number)?|unnamed: 0")
-_CLASS_NAMES = ("label", "class", "target", "cluster")
+_ROWS_AT_ONCE = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class Table(Dataset):
+    """A data set from a file. `X` and `y` are indexed by their rows' numbers in it.
+
+    `columns` are all of the file's, with the incomplete rows too. `notes` tell what was assumed.
+    `scaling` is the mean and scale by which `X` has been standardised, if it has.
+    """
+
+    columns: Sequence[Column] = ()
+    notes: list[str] = field(default_factory=list)
+    scaling: tuple[np.ndarray, np.ndarray] | None = None
+
+    def standardized(self) -> Self:
+        from sklearn.preprocessing import StandardScaler
+
+        scaler = StandardScaler().fit(self.X.to_numpy())
+        rows = scaler.transform(self.X.to_numpy())
+        X = pd.DataFrame(rows, self.X.index, self.X.columns, copy=False)
+        return replace(self, X=X, scaling=(scaler.mean_, scaler.scale_))
 
 
 def read_table(
     path: str | os.PathLike[str],
     *,
     label: str | int | None = None,
+    columns: Sequence[str | int] | str | None = None,
+    like: Sequence[str] | None = None,
+    missing: str = "error",
     header: int | None = None,
     decimal: str | None = None,
-    encoding: str = "utf-8",
-) -> Dataset:
-    """The numeric columns of a text table. Titles, blank rows, text and row numbers are left out.
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> Table:
+    """The numeric columns of a text table, a workbook, or a MATLAB, NumPy or ARFF file.
+
+    Titles, blank rows, text and row numbers are left out.
 
     Parameters
     ----------
     label : str or int, optional
         The column of true classes: a name in any letter case, or a position from 1 (−1 is last).
+    columns : list of str or int, optional
+        The features, named likewise, or as a range of positions such as "2-5".
+    like : list of str, optional
+        A model's `feature_names_in_`. `X` gets those columns, in that order: by name, or from left
+        to right if the file or the model's file had no header.
+    missing : "error" or "skip"
+        What to do with a row that lacks a feature or its class.
     header : int, optional
         The row of names, counted from 1, or 0 if there is none. By default it is found.
     decimal : "." or ",", optional
         By default it is found.
-    encoding : str
+    encoding : str, optional
+        By default it is guessed among Unicode, Windows-1252 and GB18030.
+    sheet : str, optional
+        The sheet of a workbook, or the variable of a .mat or .npz file.
 
     Raises
     ------
@@ -48,157 +86,137 @@ def read_table(
         check_integer("header", header, least=0)
     if decimal is not None:
         check_choice("decimal", decimal, (".", ","))
-    path, label = Path(path), None if label is None else str(label)
+    skips = check_choice("missing", missing, ("error", "skip")) == "skip"
+    path, wanted = Path(path), [columns] if isinstance(columns, str) else columns
+    model_names = None if like is None else list(like)
+    names = tuple(
+        name for name in (label, *(wanted or ()), *(model_names or ())) if isinstance(name, str)
+    )
     try:
-        text = _read_text(path, encoding)
-        return _parse(path.name, text, find_layout(text, header, decimal, label), label)
+        cells = read_cells(path, Hints(header, decimal, encoding, sheet, names))
+        return _table(path.name, cells, label, wanted, model_names, skips)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
 
-def _read_text(path: Path, encoding: str) -> str:
-    cure = "Save it as CSV in UTF-8, or name its encoding, as with --encoding utf-16 or gbk."
-    try:
-        text = path.read_text(encoding).removeprefix("\ufeff")
-    except UnicodeError:
-        raise ValueError(f"this is not {encoding} text. {cure}") from None
-    except LookupError:
-        raise ValueError(f"{encoding!r} is not a known encoding.") from None
-    if "\0" in text:  # pandas would cut the cell short there
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise ValueError(f"line {line} holds a NUL character, which is not text. {cure}")
-    return text
+def as_table(
+    dataset: Dataset, columns: Sequence[str | int] | None = None, like: list[str] | None = None
+) -> Table:
+    """A labelled data set, as `read_table` would give it from a file."""
+    assert dataset.y is not None
+    frame = pd.concat([dataset.X, dataset.y], axis=1)
+    cells = Cells(list(frame.columns), [pa.array(column) for _, column in frame.items()])
+    return _table(dataset.name, cells, -1, columns, like, skips=False)
 
 
-def _parse(name: str, text: str, layout: Layout, label: str | None) -> Dataset:
-    titles = _column_titles(layout.names)
-    label_at = None if label is None else _find_column(label, titles)
-    cells = _read_cells(text, layout, label_at)
-    features, left_out, classes = {}, {}, None
-    for position, title in enumerate(titles):
-        column, given_name = cells[position].rename(title), _fold(layout.names[position])
-        if position == label_at:
-            classes = _classes(column, layout.decimal)
-        elif column.isna().all():
-            if given_name:
-                left_out[title] = "empty"
-        elif column.dtype == object and not are_numbers(column.dropna()):
-            left_out[title] = "text"
-        else:
-            values = _numbers(column, layout.decimal)
-            if _are_row_numbers(values, given_name if any(layout.names) else None):
-                left_out[title] = "row numbers"
-            elif given_name in _CLASS_NAMES:
-                left_out[title] = "named like classes"
-            else:
-                features[title] = values
-    if not features:
-        reasons = ", ".join(f"{title!r} ({reason})" for title, reason in left_out.items())
-        raise ValueError(f"no column is left to cluster. Left out: {reasons or 'the classes'}.")
-    return Dataset(name, pd.DataFrame(features), classes, left_out)
-
-
-def _read_cells(text: str, layout: Layout, label_at: int | None) -> pd.DataFrame:
-    """Columns of numbers or else of stripped text, with NaN for blanks, indexed by row number."""
-    try:
-        cells = pd.read_csv(
-            io.StringIO(text),
-            sep=layout.separator,
-            decimal=layout.decimal or ".",
-            skiprows=layout.first_row - 1,
-            names=range(layout.most_cells),
-            dtype=None if label_at is None else {label_at: object},
-            skipinitialspace=True,
-            skip_blank_lines=False,
-            keep_default_na=False,
-            na_values=[""],
-            low_memory=False,
-        )
-    except pd.errors.ParserError as error:
-        cause = str(error).rpartition("error: ")[2].strip()
-        raise ValueError(f"a row has too many cells or an unclosed quote ({cause}).") from None
-    cells.index += layout.first_row
-    for position, column in cells.items():
-        if column.dtype.kind not in "iuf":
-            stripped = column.map(lambda cell: str(cell).strip() or None, na_action="ignore")
-            cells[position] = stripped.astype(object)
-    spare = cells.iloc[:, len(layout.names) :].dropna(how="all")
-    if len(spare):
+def _table(
+    name: str,
+    cells: Cells,
+    label: str | int | None,
+    wanted: Sequence[str | int] | None,
+    like: list[str] | None,
+    skips: bool,
+) -> Table:
+    columns, notes = _columns(cells), list(cells.notes)
+    titles = Titles([column.title for column in columns])
+    label_at = None if label is None else titles.find(label)
+    reasons = {
+        at: cells.set_aside.get(at) or each.why_no_feature()
+        for at, each in enumerate(columns)
+        if at != label_at
+    }
+    chosen = [at for at, reason in reasons.items() if reason is None]
+    if wanted is not None:
+        chosen = list(dict.fromkeys(at for each in wanted for at in titles.find_all(each)))
+    elif like is not None:
+        chosen = _matching(like, columns, titles, chosen, notes)
+    if label_at in chosen:
         raise ValueError(
-            f"row {spare.index[0]} has more than the table's {len(layout.names)} cells. "
-            "Quote any cell that contains the separator."
+            f"column {columns[label_at].title!r} cannot be both a feature and the classes."
         )
-    return cells.dropna(how="all")
-
-
-def _fold(name: str) -> str:
-    """What stays of a name when letter case and the way of joining its words are ignored."""
-    return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFKC", name).casefold()).strip()
-
-
-def _column_titles(names: list[str]) -> list[str]:
-    uses = Counter(names)
-    return [
-        name if name and uses[name] == 1 else f"{name} column {position}".lstrip()
-        for position, name in enumerate(names, 1)
-    ]
-
-
-def _find_column(wanted: str, titles: list[str]) -> int:
-    if wanted in titles:
-        return titles.index(wanted)
-    if re.fullmatch(r"-?\d+", wanted) and 1 <= abs(number := int(wanted)) <= len(titles):
-        return number - 1 if number > 0 else len(titles) + number
-    alike = [position for position, title in enumerate(titles) if _fold(title) == _fold(wanted)]
-    if len(alike) == 1:
-        return alike[0]
-    shown = titles if len(titles) <= 20 else [*titles[:10], "...", *titles[-9:]]
-    raise ValueError(
-        f"{'several columns are' if alike else 'no column is'} named {wanted!r}. Give one of "
-        f"{', '.join(shown)}, or a position from 1 to {len(titles)}."
-    )
-
-
-def _refuse_cells(column: pd.Series, is_bad: pd.Series, wanted: str) -> None:
-    if is_bad.any():
-        row, n_more = is_bad.idxmax(), is_bad.sum() - 1
-        may_be_header = bool(row == column.index[0]) and column.name.startswith("column ")
-        found = "an empty cell" if pd.isna(column[row]) else repr(str(column[row])[:60])
+    if like is not None and len(like) != len(chosen):
         raise ValueError(
-            f"row {row}, column {column.name!r}: expected {wanted}, found {found}"
-            + f" (and {n_more:,} more in this column)" * bool(n_more)
-            + ". Correct the cell or delete the row."
-            + f" If this row is the header, pass --header {row}." * may_be_header
+            f"the model has {len(like)} features, but {len(chosen)} columns are at hand "
+            f"({Titles([columns[at].title for at in chosen])}). List them in order with --columns."
         )
 
+    shown = [at for at, column in enumerate(columns) if column.name or not column.is_empty]
+    left_out = {
+        columns[at].title: reasons[at] or "not chosen"
+        for at in sorted({*shown} - {*chosen, label_at})
+    }
+    if not chosen:
+        why = ", ".join(f"{title!r} ({reason})" for title, reason in left_out.items())
+        raise ValueError(f"no column is left to cluster. Left out: {why or 'the classes'}.")
 
-def _numbers(column: pd.Series, decimal: str | None) -> pd.Series:
-    is_text = column.dtype == object
-    values = to_numbers(column.fillna(""), decimal) if is_text else column.astype(float)
-    wanted = "a number with a decimal comma" if decimal == "," else "a number"
-    _refuse_cells(column, ~np.isfinite(values), wanted)
-    return values
+    is_complete = np.ones(len(columns[0].rows), bool)
+    for at in chosen:
+        is_complete[columns[at].check_numbers(cells.decimal, skips)] = False
+    X, y = _features([columns[at] for at in chosen], like), None
+    if label_at is not None:
+        y = columns[label_at].classes(skips)
+        is_complete &= y.notna().to_numpy()
+    if not is_complete.all():
+        notes.append(_incomplete(columns[0].rows, is_complete))
+        X, y = X[is_complete], None if y is None else y[is_complete]
+    return Table(name, X, y, left_out, [columns[at] for at in shown], notes)
 
 
-def _are_row_numbers(values: pd.Series, name: str | None) -> bool:
-    """A count from 0 or 1; or, under a name such as "id", any distinct whole numbers."""
-    if len(values) > 2 and values.iloc[0] in (0, 1) and (np.diff(values) == 1).all():
-        return True
-    is_named = name is not None and _ROW_NUMBER_NAMES.fullmatch(name) is not None
-    return is_named and values.is_unique and bool((values % 1 == 0).all())
+def _columns(cells: Cells) -> list[Column]:
+    """The columns with their values, and without blank rows."""
+    rows, titles = cells.first_row + np.arange(len(cells.columns[0])), titles_of(cells.names)
+    has_header = any(name for j, name in enumerate(cells.names) if j not in cells.set_aside)
+
+    def column(at: int) -> Column:
+        name = cells.names[at] or ("" if has_header else None)
+        return Column.of(name, titles[at], cells.columns[at], rows, cells.decimal)
+
+    with ThreadPoolExecutor(resolve_jobs(None) if len(rows) > _ROWS_AT_ONCE else 1) as pool:
+        columns = list(pool.map(column, range(len(titles))))
+    if all(each.cells.null_count for each in columns):
+        is_kept = np.any(
+            [each.cells.is_valid().to_numpy(zero_copy_only=False) for each in columns], axis=0
+        )
+        rows = rows[is_kept]
+        columns = [each.only(is_kept, rows) for each in columns]
+    return columns
 
 
-def _classes(column: pd.Series, decimal: str | None) -> pd.Series:
-    _refuse_cells(column, column.isna(), "a class")
-    if (values := to_numbers(column, decimal)).notna().all():  # so that 1 and 1.0 are one class
-        return values.map("{:.17g}".format).rename(column.name)
-    classes = column.str.normalize("NFC")
-    usual: dict[str, str] = {}
-    sizes = classes.value_counts()
-    for spelling, size in sizes.items():
-        # "a" and "A" may well be two classes, but a rare variant of a common name is a slip.
-        gist = unicodedata.normalize("NFKC", spelling).casefold().rstrip(".")
-        common = usual.setdefault(gist, spelling)
-        if 4 * size <= sizes[common]:
-            _refuse_cells(column, classes == spelling, f"the usual spelling {common!r}")
-    return classes
+def _matching(
+    like: list[str], columns: list[Column], titles: Titles, numeric: list[int], notes: list[str]
+) -> list[int]:
+    found = [titles.named(name) for name in like]
+    lacking = [name for name, at in zip(like, found, strict=True) if at is None]
+    is_unnamed = all(name.startswith("column ") for name in like)
+    has_header = columns[0].name is not None
+    if len(numeric) == len(like) and (is_unnamed or not has_header):
+        if found != numeric:
+            pairs = [
+                f"{columns[at].title} as {name}" for at, name in zip(numeric, like, strict=True)
+            ]
+            notes.append(f"Took the features in order, for lack of names: {Titles(pairs)}.")
+        return numeric
+    if lacking and has_header and not is_unnamed:
+        raise ValueError(
+            f"the model needs columns that are not here: {Titles(lacking)}. The file has {titles}. "
+            "If they have other names, list them in the model's order with --columns."
+        )
+    return numeric if lacking else [at for at in found if at is not None]
+
+
+def _features(columns: list[Column], names: list[str] | None) -> pd.DataFrame:
+    """In C order, which estimators read in place."""
+    rows = columns[0].rows
+    matrix = np.empty((len(rows), len(columns)))
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        some = slice(start, start + _ROWS_AT_ONCE)
+        np.stack([each.values[some] for each in columns], axis=1, out=matrix[some])
+    return pd.DataFrame(matrix, rows, names or [each.title for each in columns], copy=False)
+
+
+def _incomplete(rows: np.ndarray, is_complete: np.ndarray) -> str:
+    if not is_complete.any():
+        raise ValueError("every row lacks a value. Leave out the sparse columns with --columns.")
+    skipped = rows[~is_complete]
+    listing = ", ".join(map(str, skipped[:10])) + ", ..." * (len(skipped) > 10)
+    return f"Skipped {len(skipped):,} incomplete row{'s' * (len(skipped) > 1)}: {listing}."

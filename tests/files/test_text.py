@@ -51,6 +51,14 @@ SAVED_FORMS = {
     "index of pandas": with_first_column("", "0123"),
     "row names of R": with_first_column("", "1234")[1:],
     "shuffled ids": with_first_column("Sample_ID", "7294"),
+    "chinese": f"长度,重量,kind\n{BODY}".encode("gbk"),
+    "western": f"Länge µm,Preis €,kind\n{BODY}".encode("cp1252"),
+    "unicode text of excel": CLEAN.replace(",", "\t").encode("utf-16"),
+    "header as a comment": "# " + CLEAN.replace("net mass", "mass").replace(",", " "),
+    "stray tabs": CLEAN.replace("net mass", "mass").replace(",", "\t").replace("\t3", "\t\t3"),
+    "spaces before quotes": CLEAN.replace(",a", ', "a"').replace(",b", ', "b"'),
+    "inch mark": with_first_column("note", ['5" pipe', "x", "y", "z"]),
+    "repeated identifiers": with_first_column("PatientID", "7277"),
     "text column": with_first_column("note", ["x;y", '"p,\nq"', "", "z"]),
 }
 
@@ -97,8 +105,6 @@ def test_a_bad_cell_is_named_by_its_row_in_the_file(read, cell, n_more):
         (f"{HEADER}\ncm,g,\n{BODY}", "rows 1 and 2.*--header", {"header": 1}, VALUES[0]),
         ("id,400,410\n1,5,6\n2,7,8\n3,1,1\n", "--header 1", {"header": 1}, [5, 6]),
         ("x\n1,5\n2,7\n", "row 1 has 1 cell", {"header": 0}, [1, 5]),
-        (f"长,重,类\n{BODY}".encode("gbk"), "--encoding", {"encoding": "gbk"}, VALUES[0]),
-        (CLEAN.encode("utf-16"), "--encoding", {"encoding": "utf-16"}, VALUES[0]),
     ],
 )
 def test_a_doubtful_file_is_refused_with_a_cure_that_works(read, content, message, cure, first_row):
@@ -112,11 +118,11 @@ def test_a_doubtful_file_is_refused_with_a_cure_that_works(read, content, messag
     [
         ("", "empty"),
         (HEADER, "no rows of numbers"),
-        ('x,kind\n1,"2\n3,4\n5,6\n', "unclosed quote"),
+        ('x,kind\n1,"2\n3,4\n5,6\n', "row 2 has an unclosed quote"),
         (f"{HEADER}\n,,a\n{BODY}", "rows 1 and 2 could both be the header"),
         (CLEAN.replace("kind", "sort"), "no column is named 'kind'.*length, net mass, sort"),
         (CLEAN + "1,5,2,a\n", "row 6 has more than"),
-        (CLEAN + BODY * 100 + "1,5,2,a\n", "too many cells.*line 406"),
+        (CLEAN + BODY * 100 + "1,5,2,a\n", "row 406 has more cells"),
         (CLEAN + "1,2\n", "row 6, column 'kind'.*empty"),
         (CLEAN + BODY + "1,2,A\n", "row 10, column 'kind'.*usual spelling 'a'"),
         (CLEAN.replace("30", "3\x000"), "line 3 holds a NUL"),
@@ -146,3 +152,44 @@ def test_what_pandas_writes_comes_back_exactly(tmp_path_factory, seed, shape, ma
 def test_bundled_sets_have_their_known_sizes():
     sizes = [(*data.X.shape, data.y.nunique()) for data in map(load_bundled, BUNDLED)]
     assert sizes == [(150, 4, 3), (178, 13, 3), (569, 30, 2), (1797, 64, 10), (600, 3, 3)]
+
+
+@pytest.mark.parametrize(
+    ("names", "encoding", "hint"),
+    [("花萼长度", "gbk", None), ("Température", "cp1252", None), ("длина", "cp1251", "cp1251")],
+)
+def test_names_are_decoded_and_a_guess_is_owned_up_to(read, names, encoding, hint):
+    data = read(CLEAN.replace("length", names).encode(encoding), encoding=hint)
+    assert data.X.columns[0] == names
+    assert ("guess" in "".join(data.notes)) == (hint is None)
+
+
+def test_a_decimal_comma_is_found_far_down(read):
+    assert read("x;y\n" + "3;4\n" * 500 + "1,5;2\n").X.iloc[-1].tolist() == [1.5, 2]
+
+
+@pytest.mark.parametrize("cell", ["", "NaN", "n/a", "?", " "])
+def test_incomplete_rows_can_be_skipped_but_not_bad_ones(read, cell):
+    text = CLEAN.replace(",30,", f",{cell},") + "1,2,\n"
+    data = read(text, label="kind", missing="skip")
+    assert data.X.index.tolist() == data.y.index.tolist() == [2, 4, 5]
+    assert data.notes == ["Skipped 2 incomplete rows: 3, 6."]
+    with pytest.raises(ValueError, match=r"row 7, column 'net mass'.*'1O'"):
+        read(text + "1,1O,a\n", missing="skip")
+
+
+@pytest.mark.parametrize("columns", [["NET_MASS", "n"], "net mass,n", ["3", 1], ["3-3", "-4"]])
+def test_columns_are_picked_by_name_or_position(read, columns):
+    data = read(with_first_column("n", "1234").replace("0.5", "bad"), columns=columns)
+    assert data.X.to_numpy().tolist() == [[1200.25, 1], [30, 2], [4, 3], [0.125, 4]]
+    assert data.left_out == {"length": "not chosen", "kind": "text"}
+
+
+def test_a_models_columns_are_matched_by_name_and_only_without_names_by_order(read):
+    assert read(CLEAN, like=["Net Mass", "length"]).X.iloc[0].tolist() == [1200.25, 1.5]
+    assert read(BODY, like=["b", "a"]).X.iloc[0].to_dict() == {"b": 1.5, "a": 1200.25}
+    assert read(CLEAN, like=["column 2", "column 3"]).X.iloc[0].tolist() == VALUES[0]
+    with pytest.raises(ValueError, match="not here: width"):
+        read(CLEAN, like=["length", "width"])
+    with pytest.raises(ValueError, match="3 features, but 2"):
+        read(BODY, like=["a", "b", "c"])

@@ -1,0 +1,202 @@
+"""The columns of a file: what each is called, what it holds, and whether it is a feature."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from .reading.numerals import are_missing, are_mostly_numbers, read_numbers
+
+_IDENTIFIER_NAMES = re.compile(r"(.+ )?id|id .+|编号")
+_ROW_NUMBER_NAMES = re.compile(r"|#|idx|index|no\.?|nr\.?|row( ?(number|no|id))?|unnamed: 0|序号")
+_CLASS_NAMES = re.compile(r"labels?|class|target|cluster( \d+)?|类别|标签")
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """`cells` as they will be written again, their `values` or NaN, and their `rows` in the file.
+
+    `name` is the header's, or None if there is no header. `title` is unique and never empty.
+    """
+
+    name: str | None
+    title: str
+    cells: pa.Array
+    values: np.ndarray
+    rows: np.ndarray
+
+    @classmethod
+    def of(
+        cls, name: str | None, title: str, cells: pa.Array, rows: np.ndarray, decimal: str
+    ) -> Self:
+        if pa.types.is_large_string(cells.type):
+            return cls(name, title, *read_numbers(cells, decimal), rows)
+        return cls(
+            name, title, cells, cells.to_numpy(zero_copy_only=False).astype(float, copy=False), rows
+        )
+
+    def only(self, is_kept: np.ndarray, rows: np.ndarray) -> Self:
+        return type(self)(
+            self.name, self.title, self.cells.filter(is_kept), self.values[is_kept], rows
+        )
+
+    @cached_property
+    def is_empty(self) -> bool:
+        return self.cells.null_count == len(self.cells)
+
+    @cached_property
+    def is_numerals(self) -> bool:
+        """Whether there are numbers, and each other cell is missing."""
+        others = np.flatnonzero(~np.isfinite(self.values))
+        return len(others) < len(self.values) and bool(are_missing(self.cells.take(others)).all())
+
+    def why_no_feature(self) -> str | None:
+        if self.is_empty:
+            return "empty"
+        if not are_mostly_numbers(self.cells, self.values):
+            return "text"
+        values, name = self.values, None if self.name is None else fold(self.name)
+        if (
+            len(values) > 2
+            and values[0] in (0, 1)
+            and np.array_equal(values, values[0] + np.arange(len(values)))
+        ):
+            return "row numbers"
+        if name is None:
+            return None
+        if _CLASS_NAMES.fullmatch(name):
+            return "named like classes"
+        spaced = fold(re.sub(r"(?<=[a-z])(?=I[Dd])", " ", self.name or ""))
+        if _ROW_NUMBER_NAMES.fullmatch(name) and self._is_whole() and pd.Index(values).is_unique:
+            return "row numbers"
+        return "identifiers" if _IDENTIFIER_NAMES.fullmatch(spaced) and self._is_whole() else None
+
+    def check_numbers(self, decimal: str, may_be_missing: bool) -> np.ndarray:
+        """Refuse bad cells, and give the positions of the missing ones."""
+        bad = np.flatnonzero(~np.isfinite(self.values))
+        if not len(bad):
+            return bad
+        is_missing = are_missing(self.cells.take(bad))
+        wanted = "a number with a decimal comma" if decimal == "," else "a number"
+        self._refuse(bad[~is_missing], wanted)
+        self._refuse(bad[: 0 if may_be_missing else None], "a number", ", or pass --missing skip")
+        return bad
+
+    def classes(self, may_be_missing: bool) -> pd.Series:
+        """The cells as names of classes, with NaN for the missing ones."""
+        is_missing = are_missing(self.cells)
+        if is_numbers := bool(np.isfinite(self.values[~is_missing]).all()):
+            codes, numbers = pd.factorize(self.values + 0.0)  # so that 1 and 1.0 are one class
+            names = [repr(number).removesuffix(".0") for number in numbers.tolist()]
+        else:  # Among words, "none" and "NA" may well be classes.
+            cells = pc.utf8_normalize(self.cells.cast(pa.large_string()), "NFC")
+            codes, words = pd.factorize(
+                pd.arrays.ArrowExtensionArray(pc.if_else(pc.equal(cells, "?"), None, cells))
+            )
+            names = words.tolist()
+        if not may_be_missing:
+            self._refuse(np.flatnonzero(codes < 0), "a class", ", or pass --missing skip")
+        if not is_numbers:
+            self._refuse_slips(codes, names)
+        return pd.Series(
+            pa.array(names, pa.string()).take(pa.array(codes, mask=codes < 0)).to_pandas().array,
+            self.rows,
+            name=self.title,
+        )
+
+    def _is_whole(self) -> bool:
+        return not (self.values[np.isfinite(self.values)] % 1).any()
+
+    def _refuse_slips(self, codes: np.ndarray, names: list[str]) -> None:
+        """Both "a" and "A" may be classes, but a rare variant of a common name is a slip."""
+        sizes, usual = np.bincount(codes[codes >= 0]), dict[str, int]()
+        for code in np.argsort(-sizes, kind="stable").tolist():
+            gist = unicodedata.normalize("NFKC", names[code]).casefold().rstrip(".")
+            common = usual.setdefault(gist, code)
+            if 4 * sizes[code] <= sizes[common]:
+                self._refuse(np.flatnonzero(codes == code), f"the usual spelling {names[common]!r}")
+
+    def _refuse(self, positions: np.ndarray, wanted: str, way_out: str = "") -> None:
+        if not len(positions):
+            return
+        at, n_more = int(positions[0]), len(positions) - 1
+        cell, row = self.cells[at].as_py(), self.rows[at]
+        may_be_header = at == 0 and self.name is None and isinstance(cell, str)
+        raise ValueError(
+            f"row {row}, column {self.title!r}: expected {wanted}, found "
+            + ("an empty cell" if cell is None else repr(str(cell)[:60]))
+            + f" (and {n_more:,} more in this column)" * bool(n_more)
+            + f". Correct the cell or delete the row{way_out}."
+            + f" If this row is the header, pass --header {row}." * may_be_header
+        )
+
+
+def fold(name: str) -> str:
+    """What stays of a name when letter case and the way of joining its words are ignored."""
+    return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFKC", name).casefold()).strip()
+
+
+def titles_of(names: list[str]) -> list[str]:
+    uses, titles = Counter(names), []
+    for position, name in enumerate(names, 1):
+        title = name
+        while not title or uses[title] > (title == name):
+            title = f"{title} column {position}".lstrip()
+        titles.append(title)
+    return titles
+
+
+class Titles:
+    """Finds columns by title or by position."""
+
+    def __init__(self, titles: Sequence[str]) -> None:
+        self._titles = titles
+        self._exact = {title: position for position, title in enumerate(titles)}
+
+    def named(self, wanted: str) -> int | None:
+        """The position of this title, or else of the only one that folds to the same."""
+        if wanted in self._exact or wanted.startswith("-"):
+            return self._exact.get(wanted)
+        alike = self._folded.get(fold(wanted), [])
+        return alike[0] if len(alike) == 1 else None
+
+    def find(self, wanted: str | int) -> int:
+        """By name, or else by a position from 1 at the left or −1 at the right."""
+        if isinstance(wanted, str) and (position := self.named(wanted)) is not None:
+            return position
+        count = len(self._titles)
+        if re.fullmatch(r"-?\d+", str(wanted)) and 1 <= abs(number := int(wanted)) <= count:
+            return number - 1 if number > 0 else count + number
+        raise ValueError(
+            f"{'several columns are' if fold(str(wanted)) in self._folded else 'no column is'} "
+            f"named {wanted!r}. Give one of {self}, or a position from 1 to {count}."
+        )
+
+    def find_all(self, wanted: str | int) -> list[int]:
+        """Also takes a list such as "x,y", and a range of positions such as "2-5"."""
+        if isinstance(wanted, str) and self.named(wanted) is None:
+            if "," in wanted:
+                parts = filter(None, map(str.strip, wanted.split(",")))
+                return [position for part in parts for position in self.find_all(part)]
+            if (ends := re.fullmatch(r"(\d+)-(\d+)", wanted)) and int(ends[1]) <= int(ends[2]):
+                return list(range(self.find(int(ends[1])), self.find(int(ends[2])) + 1))
+        return [self.find(wanted)]
+
+    @cached_property
+    def _folded(self) -> dict[str, list[int]]:
+        folded: dict[str, list[int]] = {}
+        for position, title in enumerate(self._titles):
+            folded.setdefault(fold(title), []).append(position)
+        return folded
+
+    def __str__(self) -> str:
+        titles = self._titles
+        return ", ".join(titles if len(titles) <= 20 else [*titles[:10], "...", *titles[-9:]])
