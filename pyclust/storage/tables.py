@@ -113,6 +113,8 @@ def _rows(frame: pd.DataFrame, convert: Callable[[Any, Any], Any]) -> list[tuple
 
 def _typed_rows(frame: pd.DataFrame, numerals: Collection[str]) -> list[tuple]:
     def typed(name: Any, cell: Any) -> Any:
+        if name in numerals and not re.search(r"\d", cell):  # such as NA
+            return None
         if name in numerals and not re.match(r"[-+]?0\d", cell):  # 007 is a code.
             cell = int(cell) if re.fullmatch(r"[-+]?\d+", cell) else float(cell)
         cell = cell.item() if isinstance(cell, np.generic) else cell
