@@ -1,4 +1,4 @@
-from . import datasets, kernels, metrics, solvers
+from . import datasets, kernels, metrics, plot, solvers, storage
 from .config import show_config
 from .distances import pairwise_distances
 from .fuzzy import (
@@ -18,4 +18,5 @@ from .kmeans import (
 )
 from .planes import ILSTWSVC, KPC, KPPC, LSTWSVC, TWSVC, PlaneClusterer, RampTWSVC
 from .projected import CLIQUE, DOC, HARP, ORCLUS, PCCSGMM, PCKA, PROCLUS
+from .storage import load, save
 from .workbench import compare
