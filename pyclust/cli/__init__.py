@@ -9,7 +9,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from . import compare, solvers
+from . import compare, fit, predict, solvers
 from .terminal import Parser, complain
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as shells report those signals
@@ -49,6 +49,6 @@ def _parser() -> Parser:
         epilog="Try: pyclust compare iris",
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for command in (compare, solvers):
+    for command in (fit, predict, compare, solvers):
         command.add_parser(commands).set_defaults(run=command.run)
     return parser

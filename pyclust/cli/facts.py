@@ -17,13 +17,14 @@ _WIDTH, _MOST_LISTED = 100, 40
 def data_facts(dataset: "Dataset") -> list[Fact]:
     n_rows, n_features = dataset.X.shape
     size = f"{counted(n_rows, 'row')} x {counted(n_features, 'feature')}"
-    facts = [("Data", f"{dataset.name}, {size}"), ("Features", listed(dataset.X.columns))]
+    scaled = ", standardised" if getattr(dataset, "scaling", None) else ""
+    facts = [("Data", f"{dataset.name}, {size}{scaled}"), ("Features", listed(dataset.X.columns))]
     if dataset.left_out:
         facts.append(("Left out", listed(f"{n} ({why})" for n, why in dataset.left_out.items())))
     if dataset.y is not None:
         sizes = dataset.y.value_counts(sort=False)
         facts.append(("Classes", listed(f"{name} ({size:,})" for name, size in sizes.items())))
-    return facts
+    return facts + [("Note", note) for note in getattr(dataset, "notes", ())]
 
 
 def counted(count: int, noun: str) -> str:

@@ -4,6 +4,8 @@ import argparse
 import ast
 from typing import Any
 
+_KERNELS = ("RBF", "Laplacian", "Linear", "Polynomial", "Sigmoid")
+
 
 def add_n_clusters(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -35,12 +37,32 @@ def names(words: list[str] | None) -> list[str] | None:
 
 
 def parse_value(text: str) -> Any:
-    """A Python literal, with true, false and none in any letter case; otherwise the text."""
+    """A Python literal (true, false and none in any letter case), a kernel, or else the text."""
+    if any(f"{name}(" in text for name in _KERNELS):
+        try:
+            return _kernel(ast.parse(text, mode="eval").body)
+        except (ValueError, TypeError, SyntaxError, AttributeError) as error:
+            message = f"{text!r} is not a kernel such as 0.6*RBF(1)+Linear(): {error}"
+            raise argparse.ArgumentTypeError(message) from None
     is_keyword = text.lower() in ("true", "false", "none")
     try:
         return ast.literal_eval(text.capitalize() if is_keyword else text)
-    except (ValueError, SyntaxError):
+    except (ValueError, TypeError, SyntaxError):
         return text
+
+
+def _kernel(node: ast.expr) -> Any:
+    from .. import kernels
+
+    match node:
+        case ast.BinOp(left, ast.Add(), right):
+            return _kernel(left) + _kernel(right)
+        case ast.BinOp(left, ast.Mult(), right):
+            return _kernel(left) * _kernel(right)
+        case ast.Call(ast.Name(name), given, keywords) if name in _KERNELS:
+            named = {str(each.arg): ast.literal_eval(each.value) for each in keywords}
+            return getattr(kernels, name)(*map(ast.literal_eval, given), **named)
+    return ast.literal_eval(node)
 
 
 def _setting(text: str) -> tuple[str, Any]:

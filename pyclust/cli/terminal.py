@@ -2,6 +2,9 @@
 
 import argparse
 import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NoReturn
 
 
@@ -11,7 +14,24 @@ def printable(text: object) -> str:
 
 
 def complain(message: str) -> None:
-    print(f"pyclust: error: {printable(message)}", file=sys.stderr)
+    print(f"pyclust: error: {_one_line(message)}", file=sys.stderr)
+
+
+@contextmanager
+def plain_warnings() -> Iterator[None]:
+    """Each distinct warning becomes one line on standard error, with no source code in it."""
+
+    def show(message: Warning | str, *_: object, **__: object) -> None:
+        print(f"pyclust: warning: {_one_line(message)}", file=sys.stderr)
+
+    with warnings.catch_warnings():
+        warnings.filterwarnings("once", category=UserWarning)
+        warnings.showwarning = show
+        yield
+
+
+def _one_line(message: object) -> str:
+    return printable(str(message).strip().replace("\n", " "))
 
 
 class Parser(argparse.ArgumentParser):
