@@ -2,6 +2,7 @@
 
 import argparse
 import shutil
+import subprocess
 import sys
 
 from .tools import (
@@ -22,10 +23,12 @@ LINK_FLAGS = "-shared -s -static-libstdc++ -Wl,--exclude-libs,ALL,--gc-sections"
 
 
 def build_wheel(machine: str) -> None:
-    tools = fetch_compiler(machine)
+    gcc = fetch_compiler(machine) / "bin" / f"{machine}-conda-linux-gnu-g++"
     python = fetch(f"python={OLDEST_PYTHON}", machine=machine)
-    compiler = f"{shutil.which('ccache') or ''} {tools}/bin/{machine}-conda-linux-gnu-g++"
+    compiler = f"{shutil.which('ccache') or ''} {gcc}"
     source = unpack_source(WORK / machine)
+    # conda-forge's own specs would have each library search the compiler's folder at run time.
+    (source / "plain.specs").write_bytes(subprocess.check_output([gcc, "-dumpspecs"]))
     run(
         *BUILD,
         "--wheel",
@@ -34,7 +37,7 @@ def build_wheel(machine: str) -> None:
         CXX=compiler,
         # These replace the flags that the running Python was built with.
         CXXFLAGS=f"-DNDEBUG -I{python}/include/python{OLDEST_PYTHON}",
-        LDCXXSHARED=f"{compiler} {LINK_FLAGS}",
+        LDCXXSHARED=f"{compiler} {LINK_FLAGS} -specs=plain.specs",
         _PYTHON_HOST_PLATFORM=f"linux-{machine}",
     )
     (wheel,) = source.glob("dist/*.whl")

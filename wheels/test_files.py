@@ -4,9 +4,9 @@ import zipfile
 
 import pytest
 
-from .tools import CONDA_PLATFORMS, GLIBC, ROOT, built_wheel, fetch, run
+from .tools import GCC_VERSIONS, GLIBC, ROOT, built_wheel, fetch, run
 
-each_machine = pytest.mark.parametrize("machine", CONDA_PLATFORMS)
+each_machine = pytest.mark.parametrize("machine", GCC_VERSIONS)
 
 
 @each_machine

@@ -11,7 +11,7 @@ DIST = ROOT / "dist"
 WORK = ROOT / "build" / "wheels"
 GLIBC = "2.28"
 OLDEST_PYTHON = "3.11"
-CONDA_PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
+CONDA_PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64", "windows": "win-64"}
 GCC_VERSIONS = {"x86_64": "12", "aarch64": "14"}  # The x86-64 kernels are tuned on GCC 12.
 
 
