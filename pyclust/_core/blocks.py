@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike
 
+from .arrays import empty_beside, is_dask, take
+from .scratch import Scratch, is_mapped
 from .threads import resolve_jobs, run_in_order
 
 Result = TypeVar("Result")
@@ -16,6 +18,7 @@ Result = TypeVar("Result")
 _LEAST_WORK, _MOST_WORK = 2**21, 2**27
 _ENOUGH_ROWS = 4096  # to outweigh merging a block's result
 _ROW_STEP = 64
+_FILES_PER_COPY = 16  # State as large as the rows fills this many temporary files.
 
 
 def block_size(n_rows: int, row_cost: int) -> int:
@@ -35,18 +38,63 @@ class Block:
     weights: np.ndarray | None
     start: int
     state: dict[str, Any] = field(default_factory=dict)
+    scratch: Scratch | None = None
 
     @property
     def span(self) -> slice:
         return slice(self.start, self.start + self.rows.shape[0])
 
+    @property
+    def zeros(self) -> Callable[..., np.ndarray]:
+        """`numpy.zeros` for what stays with the block: on disk, if the rows are."""
+        return np.zeros if self.scratch is None else self.scratch.zeros
+
+    def make_state(self, name: str, dtype: DTypeLike, width: int | None = None) -> np.ndarray:
+        """Room in `state` for one entry, or `width`, per row. What it holds is arbitrary."""
+        shape = (self.rows.shape[0],) if width is None else (self.rows.shape[0], width)
+        if self.scratch is None:
+            self.state[name] = np.empty(shape, dtype)
+        elif (
+            getattr(self.state.get(name), "shape", None) != shape
+        ):  # A file's new pages are slow to touch.
+            self.state[name] = self.scratch.zeros(shape, dtype)
+        return self.state[name]
+
+
+def cut(rows: Any, weights: np.ndarray | None, row_cost: int, start: int = 0) -> list[Block]:
+    """Local rows as blocks. The first is row number `start` of its source."""
+    n_rows = rows.shape[0]
+    size = block_size(n_rows, max(1, row_cost))
+    if size == n_rows:  # Slicing would copy a sparse matrix.
+        return [Block(rows, weights, start)]
+    scratch = Scratch(rows.nbytes // _FILES_PER_COPY) if is_mapped(rows) else None
+    spans = (slice(first, first + size) for first in range(0, n_rows, size))
+    return [
+        Block(rows[i], None if weights is None else weights[i], start + i.start, {}, scratch)
+        for i in spans
+    ]
+
+
+def open_source(
+    rows: Any, weights: Any = None, *, row_cost: int, n_jobs: int | None = None
+) -> "Source":
+    """A source for rows of any kind."""
+    if not is_dask(rows):
+        return Source(rows, weights, row_cost=row_cost, n_jobs=n_jobs)
+    from .dask_source import DaskSource
+
+    return DaskSource(rows, weights, row_cost=row_cost, n_jobs=n_jobs)
+
 
 class Source:
-    """An array cut into fixed blocks.
+    """An array or a memory map, cut into fixed blocks.
 
     A pass is a function `(block, *parameters)` that may update `block.state` and returns a small
     result. Passes run on threads, and their results are merged in block order. `row_cost`, about
     the multiply-adds that a pass spends on one row, sets the size of the blocks.
+
+    To run on Dask too, a pass must be deterministic, write to nothing but its block's state, and
+    refer to nothing as long as the rows.
     """
 
     def __init__(
@@ -61,12 +109,9 @@ class Source:
         self.dtype = rows.dtype
         self.total_weight = float(self.n_rows if weights is None else weights.sum())
         self.n_threads = resolve_jobs(n_jobs)
-        self._rows, self._weights = rows, weights
-        size = block_size(self.n_rows, max(1, row_cost))
-        self._blocks = [Block(rows, weights, 0)]  # Slicing would copy a sparse matrix.
-        if size < self.n_rows:
-            firsts = range(0, self.n_rows, size)
-            self._blocks = [Block(*self.take(slice(i, i + size)), i) for i in firsts]
+        self.rows, self.weights = rows, weights
+        self._blocks = cut(rows, weights, row_cost)
+        self._shared: dict[str, np.ndarray] = {}
 
     def map(self, function: Callable[..., Result], *parameters: Any) -> list[Result]:
         """Run a pass, and list its results."""
@@ -97,6 +142,10 @@ class Source:
         """Run a pass and add up its results: numbers, arrays, or tuples of them."""
         return self.reduce(_add, function, *parameters)
 
+    def apply(self, function: Callable[..., object], *parameters: Any) -> None:
+        """A pass without a result. On Dask it waits for the next pass, which saves a round."""
+        self.map(function, *parameters)
+
     def per_row(
         self,
         function: Callable[..., object],
@@ -104,25 +153,39 @@ class Source:
         dtype: DTypeLike,
         width: int | None = None,
     ) -> np.ndarray:
-        """An array of one entry, or `width`, per row, filled by `function(block, out, ...)`."""
-        out = np.empty(self.n_rows if width is None else (self.n_rows, width), dtype)
+        """An array of one entry, or `width`, per row, filled by `function(block, out, ...)`.
+
+        It is for local rows; `map_rows` takes a function that calls it to Dask's chunks.
+        """
+        out = empty_beside(self.rows, dtype, width)
         self.map(lambda block: function(block, out[block.span], *parameters))
         return out
 
     def set_state(self, name: str, values: np.ndarray) -> None:
         """Give each block its part of a per-row array."""
+        self._shared[name] = values
         for block in self._blocks:
             block.state[name] = values[block.span]
 
-    def get_state(self, name: str) -> np.ndarray:
-        """Join the blocks' parts of a per-row array."""
-        return np.concatenate([block.state[name] for block in self._blocks])
+    def add_state(self, name: str, dtype: DTypeLike, width: int | None = None) -> Any:
+        """Give the blocks room for per-row values. Returns the whole array, or None on Dask."""
+        values = empty_beside(self.rows, dtype, width)
+        self.set_state(name, values)
+        return values
+
+    def get_state(self, name: str) -> Any:
+        """A copy of the blocks' one value per row. None on Dask, where state stays on workers."""
+        parts = [block.state[name] for block in self._blocks]
+        return np.concatenate(parts, out=empty_beside(self.rows, parts[0].dtype))
+
+    def state_at(self, name: str, indices: np.ndarray | slice) -> np.ndarray:
+        """The values at a few rows, in ascending order, of what `set_state` has shared out."""
+        return self._shared[name][indices]
 
     def take(self, indices: np.ndarray | slice) -> tuple[Any, np.ndarray | None]:
         """Some rows and their weights."""
-        is_listed = isinstance(self._rows, np.ndarray) and not isinstance(indices, slice)
-        rows = self._rows.take(indices, axis=0) if is_listed else self._rows[indices]
-        return rows, None if self._weights is None else self._weights[indices]
+        weights = None if self.weights is None else take(self.weights, indices)
+        return take(self.rows, indices), weights
 
     def sample(self, size: int, rng: np.random.Generator) -> tuple[Any, np.ndarray | None]:
         """At most `size` rows, drawn without replacement, and their weights."""

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Collection, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,9 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from .._ext.columns import all_finite
-from .blocks import Source
+from .arrays import RowError, beside, chunked, collect, hold, is_dask, map_rows
+from .blocks import Block, open_source
+from .scratch import is_mapped, require_disk
 
 Seed = int | np.random.Generator | np.random.RandomState | None
 
@@ -36,13 +38,18 @@ def is_ready(X: object) -> bool:
 def check_rows(X: Any, name: str = "X", *, accept_sparse: bool = False, finite: bool = True) -> Any:
     """`X` as a C-contiguous float32 or float64 matrix, or CSR, copied only if it is not one.
 
-    A caller whose own pass notices NaN and infinity saves a pass with `finite=False`, and calls
-    `require_finite` once it has.
+    The copy of a large memory map is a temporary one. A caller whose own pass notices NaN and
+    infinity saves a pass with `finite=False`, and calls `require_finite` once it has.
     """
     columns = getattr(X, "columns", None)
-    if not is_ready(X):
+    if is_mapped(X) and X.ndim == 2:
+        X = np.asarray(X)
+        if not is_ready(X):
+            convert = partial(check_rows, name=name, finite=False)
+            X = np.asarray(map_rows(convert, X, dtype=float_type(X), width=X.shape[1]))
+    elif not is_ready(X):
         X = check_array(
-            X,
+            collect(X, f"This use of {name}"),
             accept_sparse="csr" if accept_sparse else False,
             dtype=[np.float64, np.float32],
             order="C",
@@ -54,40 +61,63 @@ def check_rows(X: Any, name: str = "X", *, accept_sparse: bool = False, finite: 
     return X
 
 
+def float_type(X: Any) -> np.dtype:
+    """The type that `check_rows` would give to the rows of a matrix, which it does not read."""
+    return check_rows(np.zeros((1, X.shape[1]), X.dtype)).dtype
+
+
 def require_finite(
     X: Any, name: str = "X", columns: Sequence | None = None, n_jobs: int | None = 1
 ) -> None:
-    values = np.ravel(X if isinstance(X, np.ndarray) else X.data)
-    if len(values) <= _VALUES_PER_THREAD:
-        is_finite = all_finite(values)
+    if is_dask(X) or (isinstance(X, np.ndarray) and X.size > _VALUES_PER_THREAD):
+        faults = open_source(X, row_cost=X.shape[1], n_jobs=n_jobs).map(_first_fault)
+        fault = next(filter(None, faults), None)
     else:
-        source = Source(values[:, None], row_cost=1, n_jobs=n_jobs)
-        is_finite = all(source.map(lambda block: all_finite(block.rows.ravel())))
-    if is_finite:
-        return
-    bad = sparse.coo_array(X if sparse.issparse(X) else np.where(np.isfinite(X), 0, X))
+        fault = _first_fault(Block(X, None, 0))
+    if fault is not None:
+        row, column, value = fault
+        raise RowError(
+            f"{name} contains {'NaN' if np.isnan(value) else 'infinity'} in row ",
+            row,
+            f", column {column if columns is None else repr(columns[column])}. Drop that row or "
+            "fill in the value.",
+        )
+
+
+def _first_fault(block: Block) -> tuple[int, int, float] | None:
+    """The row, column and value of the first entry that is not finite."""
+    rows = block.rows
+    values = (rows if isinstance(rows, np.ndarray) else rows.data).ravel()
+    if all_finite(values):
+        return None
+    bad = sparse.coo_array(rows if sparse.issparse(rows) else np.where(np.isfinite(rows), 0, rows))
     first = np.argmin(np.isfinite(bad.data))
-    column = bad.col[first] if columns is None else repr(columns[bad.col[first]])
-    raise ValueError(
-        f"{name} contains {'NaN' if np.isnan(bad.data[first]) else 'infinity'} in row "
-        f"{bad.row[first]}, column {column}. Drop that row or fill in the value."
-    )
+    return block.start + int(bad.row[first]), int(bad.col[first]), bad.data[first]
 
 
-def check_weights(weights: ArrayLike | None, n_rows: int, name: str) -> np.ndarray | None:
-    """One finite, non-negative float64 weight per row, not all zero."""
+def check_weights(weights: ArrayLike | None, n_rows: int, name: str, rows: Any = None) -> Any:
+    """One finite, non-negative float64 weight per row, not all zero; kept where `rows` are."""
     if weights is None:
         return None
     if isinstance(weights, _NUMBERS):
         weights = np.full(n_rows, weights)
-    checked = check_array(weights, ensure_2d=False, dtype=np.float64, order="C", input_name=name)
+    checked: Any
+    if is_dask(weights) and is_dask(rows):
+        checked = chunked().with_sizes(weights).astype(float)
+    else:
+        checked = check_array(weights, ensure_2d=False, dtype=float, order="C", input_name=name)
     if checked.shape != (n_rows,):
         raise ValueError(f"{name} needs one value per row, shape ({n_rows},), not {checked.shape}.")
-    if checked.min() < 0:
+    checked = hold(beside(rows, checked))
+    least, most = float(checked.min()), float(checked.max())
+    if not math.isfinite(most):
+        raise ValueError(f"{name} contains NaN or infinity.")
+    if least < 0:
         raise ValueError(
-            f"{name} is negative in row {checked.argmin()}. Use 0 to leave a row out of the fit."
+            f"{name} is negative in row {int(checked.argmin())}. Use 0 to leave a row out of the "
+            "fit."
         )
-    if not checked.any():
+    if most == 0:
         raise ValueError(f"{name} is zero for every row; at least one weight must be positive.")
     return checked
 
@@ -145,3 +175,11 @@ def require_memory(n_bytes: float, job: str, way_out: str) -> None:
             f"{job} needs {n_bytes / 1e9:,.1f} GB of memory, and this machine has "
             f"{_installed_memory() / 1e9:,.1f} GB. {way_out}"
         )
+
+
+def require_room(rows: Any, n_bytes: float, job: str, way_out: str) -> None:
+    """`require_memory` for what is kept beside the rows: on their disk, or on their workers."""
+    if is_dask(rows):
+        chunked().require_workers_memory(rows.nbytes + n_bytes, job, way_out)
+    else:
+        (require_disk if is_mapped(rows) else require_memory)(n_bytes, job, way_out)

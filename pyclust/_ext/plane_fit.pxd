@@ -15,6 +15,7 @@ cdef class PlaneRows:
     cdef Floats x
     cdef PlaneBlock block
     cdef list buffers  # what the pointers above point into
+    cdef object zeros
 
     cdef int check_width(self, Py_ssize_t width) except -1
     cdef int check_length(self, Py_ssize_t length) except -1

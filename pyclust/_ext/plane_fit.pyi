@@ -1,8 +1,10 @@
+from collections.abc import Callable
+
 import numpy as np
 
 class PlaneRows:
     def __init__(
-        self, rows: np.ndarray, shift: np.ndarray, scale: np.ndarray, keep_copy: bool = False
+        self, rows: np.ndarray, shift: np.ndarray, scale: np.ndarray, zeros: Callable | None = None
     ) -> None: ...
     def assign(
         self,

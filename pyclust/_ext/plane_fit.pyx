@@ -26,10 +26,11 @@ cdef void* address(const floating[:, ::1] matrix) noexcept:
 cdef class PlaneRows:
     """A block of rows, seen as z = (rows − shift) × scale followed by a 1.
 
-    For rows that many passes will read, `keep_copy` stores z in float32, laid out for vectors.
+    For rows that many passes will read, z is stored in float32, laid out for vectors, in memory
+    from `zeros`: a function like `numpy.zeros`.
     """
 
-    def __init__(self, rows, const double[::1] shift, const double[::1] scale, keep_copy=False):
+    def __init__(self, rows, const double[::1] shift, const double[::1] scale, zeros=None):
         cdef Py_ssize_t j, d = shift.shape[0]
         if rows.shape[1] != d or scale.shape[0] != d:
             raise ValueError("rows, shift and scale differ in width")
@@ -41,12 +42,13 @@ cdef class PlaneRows:
         self.x.data = address[float](rows) if self.x.is_single else address[double](rows)
         self.block = PlaneBlock(len(rows), d, &frame[0, 0], &frame[1, 0], NULL, NULL)
         self.buffers = [rows, padded]
-        if keep_copy:
+        self.zeros = zeros
+        if zeros is not None:
             self._pack()
 
     def _pack(self):
         cdef Py_ssize_t n_panels = (self.block.n + 63) // 64
-        cdef float[::1] panels = np.empty(64 * n_panels * self.block.d + 16, np.float32)
+        cdef float[::1] panels = self.zeros(64 * n_panels * self.block.d + 16, np.float32)
         cdef double[::1] reach = np.zeros(self.block.d)
         self.buffers += [panels.base, reach.base]
         # On a cache line, so that no load straddles two.

@@ -48,7 +48,7 @@ cdef class Sides:
     cdef const double* weights
     cdef bint own
     cdef Py_ssize_t n_words
-    cdef vector[uint64_t] bits
+    cdef uint64_t[::1] bits
     cdef vector[SignSet] sets
     cdef object sums
 
@@ -57,12 +57,12 @@ cdef class Sides:
         cdef Py_ssize_t i, n_words = (rows.block.n + 63) // 64
         cdef uint64_t* bits
         if rows.block.panels == NULL:
-            raise ValueError("the rows need keep_copy")
+            raise ValueError("the rows need their float32 copy")
         self.weight_values, self.weights = weights, rows.per_row(weights)
         self.rows, self.own, self.n_words = rows, own, n_words
         self.sums = np.zeros((k, rows.block.d + 1))
         cdef double[:, ::1] sums = self.sums
-        self.bits.resize(3 * k * n_words)
+        self.bits = rows.zeros(3 * k * n_words, np.uint64)
         for i in range(k):
             bits = &self.bits[3 * i * n_words]
             self.sets.push_back(
@@ -100,7 +100,7 @@ cdef class Hinges:
 
     cdef Sides sides
     cdef list terms
-    cdef vector[uint64_t] bits
+    cdef uint64_t[::1] bits
     cdef vector[double] sums
     cdef vector[HingeSet] sets
     cdef Py_ssize_t first_row, n_drawn
@@ -115,7 +115,7 @@ cdef class Hinges:
         cdef uint64_t* bits
         cdef SignSet signs
         self.sides, self.terms, self.first_row = sides, terms, first_row
-        self.bits.resize(6 * len(terms) * n_words)
+        self.bits = sides.rows.zeros(6 * len(terms) * n_words, np.uint64)
         self.sums.resize(2 * len(terms) * p)
         for s in range(2 * len(terms)):
             sides, margin, cost, is_signed = terms[s // 2]

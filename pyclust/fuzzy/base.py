@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
-from .._core.base import Clusterer, TrainingSet, warn
+from .._core.arrays import is_dask
+from .._core.base import Clusterer, TrainingSet, row_wise, warn
 from .._core.blocks import Block, Source
 from .._core.threads import resolve_jobs
-from .._core.validation import Seed, check_integer, check_number, check_weights, require_memory
+from .._core.validation import Seed, check_integer, check_number, check_weights, require_room
 from ..solvers import TrackedSolver
 from .fitting import Fitting
 from .fuzziness import nearest_gaps
@@ -38,19 +39,21 @@ class SpaceClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
     verbose: int = 0
 
     _is_fuzzy = False
+    _streams = True
 
+    @row_wise(None, per_cluster=True)
     def transform(self, X: Any) -> np.ndarray:
         """The distance from each row of `X` to each centre, in the space where it is measured."""
-        rows = self._check_rows(X)
-        squares = _table(rows.shape[0], self._n_features_out)
-        self._describe(self._source(rows), None, None, squares, hard=True)
-        return self._distances(squares).astype(rows.dtype, copy=False)
+        source = self._source(self._check_rows(X))
+        squares = _add_table(source, "squares", self._n_features_out)
+        self._describe(source, hard=True)
+        return self._distances(squares).astype(source.dtype, copy=False)
 
     def score(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> float:
         """Minus the objective of `X` at the fitted centres."""
-        rows = self._check_rows(X)
-        source = self._source(rows, check_weights(sample_weight, rows.shape[0], "sample_weight"))
-        return -self._in_users_units(self._describe(source, None, None, None))[0]
+        _, rows = self._load_rows(X)
+        weights = check_weights(sample_weight, rows.shape[0], "sample_weight", rows)
+        return -self._in_users_units(self._describe(self._source(rows, weights)))[0]
 
     def _is_robust(self) -> bool:
         """Whether widths and the start leave outliers out."""
@@ -69,36 +72,35 @@ class SpaceClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
     def _fit(self, training: TrainingSet) -> None:
         k, (m, tol) = self.n_clusters, self._m_and_tol()
         max_iter, solver = check_integer("max_iter", self.max_iter), TrackedSolver(self.solver)
-        memberships = _table(training.rows.shape[0], k) if self._is_fuzzy else None
+        if self._is_fuzzy:
+            _require_table(training.rows, k)
         samples = Samples(training, k, resolve_jobs(self.n_jobs))
         space = self._make_space(samples)
         loop = Loop(space, self._choose_beta(space, samples), solver, max_iter, tol, self.verbose)
         source = samples.whole.source(space)
-        if memberships is not None:
-            source.set_state("memory", memberships)  # Until it is filled, the loop may use it.
+        self._add_rows(source, k)  # Until the memberships are filled in, the loop uses them.
         fitting = Fitting(loop, samples, self._is_robust())
         run = fitting.run(self.init, m)
 
         self._space, self._centers, self._m, self._beta = space, run.centers, run.m, loop.beta
-        spread = self._keep_rows(source, memberships)
-        is_empty = np.bincount(self.labels_, minlength=k) == 0
+        _, nearest, counts = self._describe(source, count=True)
+        spread, is_empty = nearest / source.total_weight, counts == 0
         n_found = k - int(np.count_nonzero(is_empty))
         # Empty clusters go last, so that the labels have no gap, unless the user has numbered them.
         if n_found < k and (isinstance(self.init, str) or spread == 0):
             self._centers = run.centers.take(np.argsort(is_empty, kind="stable"))
-            self._keep_rows(source, memberships)
+            self._describe(source)
         self._keep_model(self._centers, training.rows.dtype)
         self.objective_history_ = np.array(self._in_users_units(run.history))
         self.objective_, self.n_iter_ = float(self.objective_history_[-1]), len(run.history) - 1
         self.solver_stats_ = solver.stats
         self._report(fitting, run, n_found, spread)
 
-    def _keep_rows(self, source: Source, memberships: np.ndarray | None) -> float:
-        """Set the per-row attributes. Gives the mean Q from a row to its nearest centre."""
-        self.labels_ = np.empty(source.n_rows, np.int32)
-        if memberships is not None:
-            self.memberships_ = memberships
-        return self._describe(source, self.labels_, memberships, None)[1] / source.total_weight
+    def _add_rows(self, source: Source, k: int) -> None:
+        """Make room for the per-row attributes, which `_describe` fills in."""
+        self.labels_ = source.add_state("labels", np.int32)
+        if self._is_fuzzy:
+            self.memberships_ = _add_table(source, "memberships", k)
 
     def _keep_model(self, centers: Centers, dtype: np.dtype) -> None:
         if isinstance(self._space, InputSpace):
@@ -123,29 +125,28 @@ class SpaceClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
         return None
 
     def _predict(self, rows: Any) -> np.ndarray:
-        labels = np.empty(rows.shape[0], np.int32)
-        self._describe(self._source(rows), labels, None, None, hard=True)
+        source = self._source(rows)
+        labels = source.add_state("labels", np.int32)
+        self._describe(source, hard=True)
         return labels
 
     def _describe_rows(self, rows: Any) -> None:
-        memberships = _table(rows.shape[0], self.n_clusters) if self._is_fuzzy else None
-        self._keep_rows(self._source(rows), memberships)
+        if not is_dask(rows):
+            self._add_rows(source := self._source(rows), self.n_clusters)
+            self._describe(source)
+            return
+        super()._describe_rows(rows)
+        if self._is_fuzzy:
+            self.memberships_ = self._in_parts("predict_proba", rows, float, self.n_clusters)
 
-    def _describe(
-        self, source: Source, *out: np.ndarray | None, hard: bool = False
-    ) -> tuple[float, float]:
-        """Fill those of the labels, memberships and Q that are asked for.
+    def _describe(self, source: Source, hard: bool = False, count: bool = False) -> tuple:
+        """Fill in those of the labels, memberships and Q for which the blocks have room.
 
-        `hard` saves the work on memberships where neither they nor the objective matter.
+        Gives the objective, the sum of each row's least Q, and if asked to `count`, the clusters'
+        sizes. `hard` saves the work on memberships where neither they nor the objective matter.
         """
         m = 1 if hard else self._m
-
-        def describe(block: Block) -> tuple:
-            span = block.span
-            parts = [None if each is None else each[span] for each in out]
-            return self._space.describe(block, self._centers, m, self._beta, *parts)
-
-        return source.sum(describe)
+        return source.sum(_describe, self._space, self._centers, m, self._beta, count)
 
     def _source(self, rows: Any, weights: np.ndarray | None = None) -> Source:
         return self._space.source(rows, weights, self._n_features_out, self.n_jobs)
@@ -180,11 +181,12 @@ class FuzzyClusterer(SpaceClusterer):
 
     _is_fuzzy = True
 
+    @row_wise(np.float64, per_cluster=True)
     def predict_proba(self, X: Any) -> np.ndarray:
         """The memberships of each row of `X`, which sum to 1."""
-        rows = self._check_rows(X)
-        memberships = _table(rows.shape[0], self._n_features_out)
-        self._describe(self._source(rows), None, memberships, None)
+        source = self._source(self._check_rows(X))
+        memberships = _add_table(source, "memberships", self._n_features_out)
+        self._describe(source)
         return memberships
 
     def _m_and_tol(self) -> tuple[float | None, float]:
@@ -221,9 +223,22 @@ def scatters(space: Space, samples: Samples, is_robust: bool) -> np.ndarray:
     return space.scatters(sample.source(space), shares)
 
 
-def _table(n_rows: int, k: int) -> np.ndarray:
-    require_memory(8 * n_rows * k, "One number for each row and cluster", "Use fewer of either.")
-    return np.empty((n_rows, k))
+def _describe(
+    block: Block, space: Space, centers: Centers, m: float, beta: float, count: bool
+) -> tuple:
+    out: list = [block.state.get(name) for name in ("labels", "memberships", "squares")]
+    totals = space.describe(block, centers, m, beta, *out)
+    return (*totals, np.bincount(out[0], minlength=len(centers.points))) if count else totals
+
+
+def _require_table(rows: Any, k: int) -> None:
+    job = "One number for each row and cluster"
+    require_room(rows, 8 * rows.shape[0] * k, job, "Use fewer of either.")
+
+
+def _add_table(source: Source, name: str, k: int) -> np.ndarray:
+    _require_table(source.rows, k)
+    return source.add_state(name, float, k)
 
 
 def is_auto(value: object) -> bool:

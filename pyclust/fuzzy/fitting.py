@@ -74,7 +74,7 @@ class Fitting:
         if name == "random":
             start = random_start(space, samples.large, samples.training.rng)
         else:
-            start = given_start(init, space, samples.whole, samples.training.kept, m)
+            start = given_start(init, space, samples, m)
         return self.loop.run(samples.whole.source(space), start, m)
 
     def better_m(self, run: Run) -> float | None:
@@ -89,7 +89,7 @@ class Fitting:
         loop, samples = self.loop, self.samples
         pilot, source = self._pilot_on(samples.large), samples.whole.source(loop.space)
         start, first = pilot.start, m
-        if samples.large is not samples.whole:
+        if samples.large.rows.shape[0] < source.n_rows:
             if m is None:
                 start, first = pilot.search()[:2]
             start = without_repeats(loop.space, source, start)  # The sample may lack rare rows.

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from .._core.blocks import Block, Source
+from .._core.blocks import Block, Source, open_source
 from .._core.pairs import unit_rows
 from .._core.scaling import measure_extent
 from .._ext import fuzzy_sparse
@@ -25,9 +25,9 @@ _BLOCK_COST_PER_COLUMN = 2**17
 
 def frame_of(rows: Any, n_jobs: int | None, spherical: bool = False) -> Frame:
     """An origin and a scale, but none that would only cost each pass a copy of its rows."""
-    if spherical or not isinstance(rows, np.ndarray):
+    if spherical or sparse.issparse(rows):
         return Points.of(rows, None, 1, n_jobs, spherical).frame
-    extent = measure_extent(Source(rows, row_cost=rows.shape[1], n_jobs=n_jobs))
+    extent = measure_extent(open_source(rows, row_cost=rows.shape[1], n_jobs=n_jobs))
     frame = Frame.around(extent.low, extent.high)
     return Frame(frame.origin, 1.0) if 1e-9 < frame.scale < 1e9 else frame
 
@@ -58,13 +58,13 @@ class InputSpace(Space):
 
     def source(self, rows: Any, weights: np.ndarray | None, k: int, n_jobs: int | None) -> Source:
         view_starts, _, rates, _ = self._layout
-        if isinstance(rows, np.ndarray):  # A vector instruction counts as one multiply-add.
+        if not sparse.issparse(rows):  # A vector instruction counts as one multiply-add.
             cost = (k + 2) * (int(view_starts[-1]) + 8 * len(rates)) // 4
         else:  # Each block pays for k × d dense sums, so it needs many values for each column.
             per_row = 1 + rows.nnz / rows.shape[0]
             cost = int(per_row * min(k + 8, _BLOCK_COST_PER_COLUMN / rows.shape[1]))
             rows = _canonical(rows)
-        return Source(rows, weights, row_cost=cost, n_jobs=n_jobs)
+        return open_source(rows, weights, row_cost=cost, n_jobs=n_jobs)
 
     def weights(self, block: Block) -> np.ndarray | None:
         return self.frame.weights(block)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .._core.arrays import take
 from .._core.base import TrainingSet
 from .._core.blocks import sample_indices
 from .._core.validation import check_choice, check_integer
@@ -47,15 +48,17 @@ class KernelClusterer(SpaceClusterer):
         space: Space
         self._count_landmarks(samples, True)  # A bad count is refused even if none is needed.
         if isinstance(kernel, str):
+            samples.collect("A precomputed kernel")
             space = self._given_space(samples)
         elif allows_input and (place != "feature" or _is_linear(kernel)):
             frame = frame_of(samples.training.rows, samples.n_jobs)
             space = GaussianSpace(frame, kernel, self.learn_weights)
         else:
+            samples.collect(f"{type(self).__name__} with centres in the feature space")
             space = self._feature_space(kernel, samples)
         samples.are_whole = space.needs_all_rows
         if self.learn_weights:
-            row = samples.training.rows[:1]
+            row = take(samples.training.rows, slice(1))
             seen = [row] if self._is_precomputed else [term.select(row) for _, term in kernel.terms]
             n_columns = np.array([each.size for each in seen])
             space.learn_from(scatters(space, samples, self._is_robust()), n_columns)

@@ -41,7 +41,7 @@ class Loop:
     ) -> Run:
         """Iterate until no membership moves by `tol`, or `give_up` says so."""
         space, beta, solver, tol = self.space, self.beta, self.solver, self.tol
-        source.map(_make_memory, 1 if m == 1 else len(centers.points))
+        source.apply(_make_memory, 1 if m == 1 else len(centers.points))
         sums = source.reduce(merge_sums, space.sweep, centers, m, beta)
         history, converged = [sums[4]], False
         for step in steps(self.max_iter, "Clustering", self.verbose):
@@ -94,7 +94,7 @@ def _farthest(block: Block, space: Space, centers: Centers) -> tuple[float, int]
 
 
 def _make_memory(block: Block, width: int) -> None:
-    """Room for one sweep's memberships, for the next to compare, unless the caller lends some."""
-    memory = block.state.get("memory")
+    """Room for one sweep's memberships, for the next to compare: that of the result, if any."""
+    memory = block.state.setdefault("memory", block.state.get("memberships"))
     if memory is None or memory.shape[1] < width:
-        block.state["memory"] = np.empty((block.rows.shape[0], width))
+        block.make_state("memory", float, width)

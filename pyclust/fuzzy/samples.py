@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from .._core.arrays import collect, is_dask, take
 from .._core.base import TrainingSet
 from .._core.blocks import Source, sample_indices
 from ..distances import pairwise_distances
@@ -98,10 +99,19 @@ class Samples:
 
     def _draw(self, size: int) -> Sample:
         rows, weights = self.training.rows, self.training.weights
-        if self.are_whole or rows.shape[0] <= size:
+        if self.are_whole or (rows.shape[0] <= size and not is_dask(rows)):
             return self.whole
         if size not in self._drawn:
             chosen = sample_indices(rows.shape[0], size, self.training.rng)
-            some_weights = None if weights is None else weights[chosen]
-            self._drawn[size] = Sample(rows[chosen], some_weights, self.k, self.n_jobs)
+            some_weights = None if weights is None else take(weights, chosen)
+            self._drawn[size] = Sample(take(rows, chosen), some_weights, self.k, self.n_jobs)
         return self._drawn[size]
+
+    def collect(self, job: str) -> None:
+        """Bring the rows of a Dask array here, for a `job` that needs them all."""
+        training = self.training
+        if is_dask(training.rows):
+            training.rows, training.weights, training.kept = (
+                collect(each, job) for each in (training.rows, training.weights, training.kept)
+            )
+            self.whole = Sample(training.rows, training.weights, self.k, self.n_jobs)

@@ -1,15 +1,19 @@
 """First centres at random, or from what the user gives."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
+from .._core.arrays import is_dask, map_rows, per_row_argument
 from .._core.blocks import Block, Source
-from .._core.validation import check_rows
+from .._core.validation import check_rows, require_finite
 from ..kmeans.start import nearest_center
 from .input_space import InputSpace
 from .loop import at_rows, refill
-from .samples import Sample
+from .samples import Sample, Samples
 from .space import Centers, Space
 
 
@@ -24,32 +28,28 @@ def without_repeats(space: Space, source: Source, centers: Centers) -> Centers:
     return refill(space, source, centers, np.tril(space.gaps(centers) == 0, -1).any(axis=1))
 
 
-def given_start(init: Any, space: Space, whole: Sample, kept: Any, m: float) -> Centers:
-    """From centres, labels or memberships. `kept` marks the rows of X that are in `whole`."""
-    k, (n_rows, n_features) = whole.k, whole.rows.shape
-    n_given, rows = (n_rows, slice(None)) if kept is None else (len(kept), kept)
-    source, shape = whole.source(space), np.shape(init)
+def given_start(init: Any, space: Space, samples: Samples, m: float) -> Centers:
+    """From centres, labels or memberships."""
+    training, k, source = samples.training, samples.k, samples.whole.source(space)
+    given = init if sparse.issparse(init) else per_row_argument(init, training.rows)
+    shape, n_given, n_features = given.shape, training.n_given_rows, source.n_features
     if shape == (k, n_features):
         centers = check_rows(init, "init")
         if isinstance(space, InputSpace):
             return space.at(centers)
-        labels = np.concatenate(source.map(lambda block: nearest_center(block.rows, centers)))
-        return from_labels(space, source, labels, whole.shares(), k)
+        labels = map_rows(partial(nearest_center, centers=centers), source.rows, dtype=np.int32)
+        return _from_values(space, source, labels, partial(_marks, k))
     if shape == (n_given,):
-        labels = np.asarray(init)
-        if labels.dtype.kind not in "iu" or labels.min() < 0 or labels.max() >= k:
+        if given.dtype.kind not in "iu" or given.min() < 0 or given.max() >= k:
             raise ValueError(f"The labels in init must be integers from 0 to {k - 1}.")
-        return from_labels(space, source, labels[rows], whole.shares(), k)
+        return _from_values(space, source, training.of_kept(given), partial(_marks, k))
     if shape == (n_given, k):
-        memberships, shares = check_rows(init, "init")[rows], whole.shares()
+        memberships = training.of_kept(given if is_dask(given) else check_rows(init, "init"))
+        if is_dask(given):
+            require_finite(memberships.astype(float), "init")
         if memberships.min() < 0 or not memberships.any(axis=1).all():
             raise ValueError("The memberships in init must be at least 0, and not all 0 in a row.")
-
-        def pulls(block: Block) -> np.ndarray:
-            some = memberships[block.span].astype(np.float64, copy=False)
-            return ((some / (some @ np.ones((k, 1)))) ** m).T * shares[block.span]
-
-        return refill(space, source, space.average(source, pulls), ~memberships.any(axis=0))
+        return _from_values(space, source, memberships, partial(_powers, m))
     raise ValueError(
         f"init must be 'k-means', 'random', centres of shape {k, n_features}, {n_given} labels or "
         f"memberships of shape {n_given, k}, not {f'of shape {shape}' if shape else repr(init)}."
@@ -59,7 +59,33 @@ def given_start(init: Any, space: Space, whole: Sample, kept: Any, m: float) -> 
 def from_labels(
     space: Space, source: Source, labels: np.ndarray, shares: np.ndarray, k: int
 ) -> Centers:
+    """The means of a sample's clusters, where each row counts by its share."""
+
     def pulls(block: Block) -> np.ndarray:
-        return (labels[block.span] == np.arange(k)[:, None]) * shares[block.span]
+        return _marks(k, labels[block.span]) * shares[block.span]
 
     return refill(space, source, space.average(source, pulls), np.bincount(labels, shares, k) == 0)
+
+
+def _from_values(
+    space: Space, source: Source, values: Any, to_pulls: Callable[[np.ndarray], np.ndarray]
+) -> Centers:
+    """Weighted means of all rows. `to_pulls` turns a block's values into k × rows weights."""
+    total_weight = source.total_weight
+
+    def pulls(block: Block) -> np.ndarray:
+        shares = (1 if block.weights is None else block.weights) / total_weight
+        return to_pulls(block.state["init"]) * shares
+
+    source.set_state("init", values)
+    is_idle = source.sum(lambda block: pulls(block).sum(axis=1)) == 0
+    return refill(space, source, space.average(source, pulls), is_idle)
+
+
+def _marks(k: int, labels: np.ndarray) -> np.ndarray:
+    return labels == np.arange(k)[:, None]
+
+
+def _powers(m: float, memberships: np.ndarray) -> np.ndarray:
+    memberships = memberships.astype(np.float64, copy=False)
+    return ((memberships / (memberships @ np.ones((memberships.shape[1], 1)))) ** m).T

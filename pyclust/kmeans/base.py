@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
-from .._core.base import Clusterer
+from .._core.base import Clusterer, row_wise
 from .._core.blocks import Block
 from .._core.validation import Seed, check_weights, require_finite, require_memory
 from .._ext.kmeans import NoFiniteDistance
@@ -28,6 +28,7 @@ class CenterClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
 
     _accepts_sparse = True
 
+    @row_wise(np.int32)
     def predict(self, X: Any) -> np.ndarray:
         """The nearest centre to each row of `X`."""
         rows = self._check_rows(X, finite=False)
@@ -37,16 +38,17 @@ class CenterClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
             require_finite(rows, "X", getattr(X, "columns", None))
             raise
 
+    @row_wise(None, per_cluster=True)
     def transform(self, X: Any) -> np.ndarray:
         """The distance from each row of `X` to each centre."""
         return self._distances(self._check_rows(X))
 
     def score(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> float:
         """Minus the inertia of `X`."""
-        rows = self._check_rows(X)
-        points = self._points(rows, check_weights(sample_weight, rows.shape[0], "sample_weight"))
-        points.source.set_state("labels", self._predict(rows))
-        return -points.inertia(points.cost(self._centers()))
+        _, rows = self._load_rows(X)
+        weights = check_weights(sample_weight, rows.shape[0], "sample_weight", rows)
+        points = self._points(rows, weights)
+        return -points.inertia(points.least_cost(self._centers()))
 
     def _predict(self, rows: Any) -> np.ndarray:
         return self._points(rows).nearest(self._centers())

@@ -81,6 +81,8 @@ class KMeans(IterativeClusterer):
     algorithm: str = "auto"
     copy_x: bool = True
 
+    _streams = True
+
     def _fit(self, training: TrainingSet) -> None:
         k, max_iter = self.n_clusters, check_integer("max_iter", self.max_iter)
         prune = prunes(self.algorithm)

@@ -108,10 +108,11 @@ def _assign(
 
 
 def _assign_afresh(block: Block, frame: Frame, centers: np.ndarray, prune: bool) -> np.ndarray:
-    n_rows = block.rows.shape[0]
-    block.state["labels"] = np.full(n_rows, -1, np.int32)
-    width = _bounds_per_row(block.rows, len(centers))
-    block.state["bounds"] = np.empty((n_rows, width), np.float32) if prune else None
+    block.make_state("labels", np.int32).fill(-1)
+    if prune:
+        block.make_state("bounds", np.float32, _bounds_per_row(block.rows, len(centers)))
+    else:
+        block.state["bounds"] = None
     return _assign(block, frame, centers, None)[1]
 
 

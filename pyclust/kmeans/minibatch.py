@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from .._core.arrays import is_dask, take, weighted_picker
 from .._core.base import TrainingSet
 from .._core.progress import steps
 from .._core.validation import check_integer, check_number, check_weights
@@ -19,6 +20,8 @@ from .points import Points, make_source
 from .running import RunningMeans
 from .sample import uniform_sample
 from .start import Start
+
+_BYTES_PER_FETCH = 2**24  # of a Dask array's batches
 
 
 @dataclass(repr=False, eq=False)
@@ -92,6 +95,8 @@ class MiniBatchKMeans(IterativeClusterer):
     n_init: int | str = "auto"
     reassignment_ratio: float = 0.01
 
+    _streams = True
+
     def partial_fit(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Take `X` as one batch. The first one also gives the start."""
         is_first = not self.__sklearn_is_fitted__()
@@ -145,6 +150,10 @@ class MiniBatchKMeans(IterativeClusterer):
         if not converged and (tolerance or self.max_no_improvement is not None):
             self._warn_out_of_iterations(max_iter)
 
+    def _describe_rows(self, rows: Any) -> None:
+        if self.compute_labels:
+            super()._describe_rows(rows)
+
     def _begin(self, points: Points, training: TrainingSet) -> RunningMeans:
         k, size = self.n_clusters, self._start_size()
         start = Start(self.init, training, sample_size=size)
@@ -170,14 +179,19 @@ class MiniBatchKMeans(IterativeClusterer):
 
 def _batches(points: Points, training: TrainingSet, size: int, k: int) -> Iterator[Points]:
     """Rows drawn with replacement, in proportion to their weights."""
-    rng = training.rng
-    ends = None if training.weights is None else np.cumsum(training.weights)
+    rows, weights = training.rows, training.weights
+    # A generator of their own, so that drawing batches early changes nothing.
+    rng = np.random.default_rng(training.rng.integers(2**63))
+    pick = None if weights is None else weighted_picker(weights)
+    n_together = 1
+    if is_dask(rows):
+        n_together += min(_BYTES_PER_FETCH // (size * rows[:1].nbytes), len(rows) // size)
     while True:
-        if ends is None:
-            picks = rng.integers(points.source.n_rows, size=size)
-        else:
-            picks = np.searchsorted(ends[:-1], rng.random(size) * ends[-1], "right")
-        yield points.like(points.source.take(picks)[0], None, k)
+        count = n_together * size
+        picks = rng.integers(rows.shape[0], size=count) if pick is None else pick(rng.random(count))
+        drawn = take(rows, picks)
+        for batch in [drawn] if n_together == 1 else np.split(drawn, n_together):
+            yield points.like(batch, None, k)
 
 
 class _Trend:

@@ -2,11 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 
-from .._core.blocks import Block, Source
+from .._core.arrays import is_dask
+from .._core.blocks import Block, Source, open_source
 from .._core.scaling import measure_extent
 from .._core.validation import check_number
 from .._ext.kmeans import Rows
@@ -47,9 +50,14 @@ class Frame:
         if not self.spherical:
             return block.weights
         if "factors" not in block.state:
-            factors = block.state["factors"] = Rows(block.rows, None, None, 1).inverse_lengths()
-            weights = np.sign(factors) * (1 if block.weights is None else block.weights)
-            block.state["weights"] = block.weights if factors.all() else weights
+            factors, weights = block.make_state("factors", float), block.weights
+            factors[:] = Rows(block.rows, None, None, 1).inverse_lengths()
+            block.state["weights"] = weights
+            if not factors.all():
+                block.state["weights"] = block.zeros(len(factors), float)
+                np.copyto(
+                    block.state["weights"], 1 if weights is None else weights, where=factors > 0
+                )
         return block.state["weights"]
 
 
@@ -59,11 +67,12 @@ def _scale_for(size: float) -> float:
 
 def make_source(rows: Any, weights: np.ndarray | None, k: int, n_jobs: int | None) -> Source:
     """Blocks that suit passes with k centres."""
-    if isinstance(rows, np.ndarray):
+    if isinstance(rows, np.ndarray) or is_dask(rows):
         cost = (k + 16) * (rows.shape[1] + 8) // 32  # in vector instructions
         # Each block prepares the centres and returns their totals, so many rows get larger ones.
         size = max(2**20 // cost, min(len(rows) // 16, 2**25 // cost))
-        return Source(rows, weights, row_cost=2**21 // size if size > 4096 else cost, n_jobs=n_jobs)
+        cost = 2**21 // size if size > 4096 else cost
+        return open_source(rows, weights, row_cost=cost, n_jobs=n_jobs)
     if not rows.has_canonical_format:
         rows = rows.copy()
         rows.sum_duplicates()
@@ -91,7 +100,7 @@ class Points:
             if not any(source.map(_has_weight, frame)):
                 raise ValueError('X is all zeros, which have no direction for metric="cosine".')
             return cls(source, frame)
-        if not isinstance(rows, np.ndarray):
+        if sparse.issparse(rows):
             size = max(rows.data.max(initial=0), -rows.data.min(initial=0))
             return cls(source, Frame(np.zeros(source.n_features), _scale_for(size)))
         extent = measure_extent(source)
@@ -99,7 +108,7 @@ class Points:
 
     @property
     def is_sparse(self) -> bool:
-        return not isinstance(self.source.take(slice(0))[0], np.ndarray)
+        return sparse.issparse(self.source.rows)
 
     def like(self, rows: Any, weights: np.ndarray | None, k: int) -> "Points":
         """Other rows in the same frame."""
@@ -147,11 +156,7 @@ class Points:
 
     def farthest(self, centers: np.ndarray, count: int) -> tuple[np.ndarray, ...]:
         """The distances, numbers and labels of the rows farthest from their own centres."""
-
-        def merge(*parts: tuple[np.ndarray, ...]) -> tuple[np.ndarray, ...]:
-            return _top(count, *map(np.concatenate, zip(*parts, strict=True)))
-
-        return self.source.reduce(merge, _farthest, self.frame, centers, count)
+        return self.source.reduce(partial(_merge_top, count), _farthest, self.frame, centers, count)
 
 
 def padded(centers: np.ndarray, k: int) -> np.ndarray:
@@ -168,7 +173,7 @@ def _fill_nearest(block: Block, labels: np.ndarray, frame: Frame, centers: np.nd
 
 
 def _survey(block: Block, frame: Frame, centers: np.ndarray) -> tuple[np.ndarray, float]:
-    labels = block.state["labels"] = np.empty(block.rows.shape[0], np.int32)
+    labels = block.make_state("labels", np.int32)
     distances = np.empty(len(labels))
     totals = frame.view(block).survey(centers, labels, distances, frame.origin)
     return totals, weighted_sum(distances, frame.weights(block))
@@ -194,6 +199,10 @@ def _farthest(block: Block, frame: Frame, centers: np.ndarray, count: int) -> tu
     if (weights := frame.weights(block)) is not None:
         distances[weights == 0] = 0
     return _top(count, distances, np.arange(block.start, block.span.stop), labels)
+
+
+def _merge_top(count: int, *parts: tuple[np.ndarray, ...]) -> tuple[np.ndarray, ...]:
+    return _top(count, *map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _top(count: int, keys: np.ndarray, *others: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -20,14 +20,14 @@ def weighted_sample(
     true weight and mean, which removes most of the noise of sampling.
     """
     source, frame = points.source, points.frame
-    totals = source.sum(_survey, frame, cells)
+    totals, summaries = source.sum(_survey, frame, cells)
     sizes = totals[:, -1]
-    starts, costs, weights = map(np.array, zip(*source.map(_pop_summary), strict=True))
+    starts, costs, weights = map(np.array, zip(*summaries, strict=True))
     per_weight = (2 / sizes.sum() + 1 / _nonzero(sizes) / np.count_nonzero(sizes)) * size / 4
     per_cost = size / 4 / _nonzero(costs.sum())
     # The rows' chances are laid end to end, and one ticket falls in each unit of their length.
     chances = weights @ per_weight + costs * per_cost
-    offsets = dict(zip(starts, np.cumsum(chances) - chances, strict=True))
+    offsets = starts, np.cumsum(chances) - chances
     tickets = np.arange(size) + rng.random(size)
     drawn = source.map(_draw, frame, per_weight, per_cost, offsets, tickets)
     indices, labels, weights, is_sure = map(np.concatenate, zip(*drawn, strict=True))
@@ -45,18 +45,12 @@ def _nonzero(divisor: np.ndarray) -> np.ndarray:
     return np.where(divisor > 0, divisor, np.inf)
 
 
-def _survey(block: Block, frame: Frame, cells: np.ndarray) -> np.ndarray:
-    labels = block.state["labels"] = np.empty(block.rows.shape[0], np.int32)
-    costs = block.state["costs"] = np.empty(len(labels))
+def _survey(block: Block, frame: Frame, cells: np.ndarray) -> tuple[np.ndarray, list]:
+    labels, costs = block.make_state("labels", np.int32), block.make_state("costs", float)
     totals = frame.view(block).survey(cells, labels, costs, frame.origin)
     if (weights := frame.weights(block)) is not None:
         costs *= weights
-    block.state["summary"] = block.start, costs.sum(), totals[:, -1].copy()
-    return totals
-
-
-def _pop_summary(block: Block) -> tuple[int, float, np.ndarray]:
-    return block.state.pop("summary")
+    return totals, [(block.start, costs.sum(), totals[:, -1].copy())]
 
 
 def _draw(
@@ -64,13 +58,13 @@ def _draw(
     frame: Frame,
     per_weight: np.ndarray,
     per_cost: float,
-    offsets: dict[int, float],
+    offsets: tuple[np.ndarray, np.ndarray],
     tickets: np.ndarray,
 ) -> tuple[np.ndarray, ...]:
     labels, weights = block.state["labels"], frame.weights(block)
     chances = per_weight.take(labels) if weights is None else per_weight.take(labels) * weights
     chances += per_cost * block.state.pop("costs")
-    ends, offset = np.cumsum(chances), offsets[block.start]
+    ends, offset = np.cumsum(chances), offsets[1][offsets[0].searchsorted(block.start)]
     own = tickets[slice(*np.searchsorted(tickets, [offset, offset + ends[-1]]))] - offset
     picks, counts = np.unique(np.searchsorted(ends[:-1], own, "right"), return_counts=True)
     stands_for = counts / chances[picks] * (1 if weights is None else weights[picks])

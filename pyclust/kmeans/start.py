@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from .._core.arrays import is_dask, take
 from .._core.base import TrainingSet
+from .._core.blocks import Source, sample_indices
 from .._core.validation import check_choice, check_integer, check_rows
 from .._ext.kmeans import Rows
 from .density import density_peaks
@@ -16,6 +18,8 @@ from .search import Search
 
 _CELLS_PER_CLUSTER = 5
 _MOST_ROUNDS = 20
+_MOST_CANDIDATES = 2**20  # rows among which weights choose random centres
+_ROWS_FOR_CALLABLE = 2**16  # of a Dask array
 
 
 @dataclass
@@ -51,15 +55,25 @@ class Start:
         if callable(self.init):
             # Functions written for scikit-learn expect its kind of generator.
             state = np.random.RandomState(rng.integers(2**32))
-            rows = points.source.take(slice(None))[0]
+            rows = points.source.rows
+            if is_dask(rows):
+                rows = points.source.sample(max(_ROWS_FOR_CALLABLE, 16 * k), rng)[0]
             return check_centers(self.init(rows, k, random_state=state), points, k)
         if self.init == "random":
-            weights = points.source.take(slice(None))[1]
-            chances = None if weights is None else weights / weights.sum()
-            return points.as_centers(rng.choice(points.source.n_rows, k, replace=False, p=chances))
+            return points.as_centers(_random_rows(points.source, k, rng))
         if self.init == "density":
             return density_peaks(points, k, rng)
         return search_centers(points, k, rng, self.max_iter, self.refine, self.sample_size)
+
+
+def _random_rows(source: Source, k: int, rng: np.random.Generator) -> np.ndarray:
+    """The numbers of k distinct rows, drawn in proportion to their weights."""
+    if source.weights is None:
+        return rng.choice(source.n_rows, k, replace=False)
+    candidates = sample_indices(source.n_rows, max(_MOST_CANDIDATES, k), rng)
+    weights = take(source.weights, candidates)
+    chosen = rng.choice(len(weights), k, replace=False, p=weights / weights.sum())
+    return chosen if isinstance(candidates, slice) else candidates[chosen]
 
 
 def check_centers(centers: Any, points: Points, k: int) -> np.ndarray:
@@ -117,6 +131,8 @@ def search_centers(
         n_cells = _CELLS_PER_CLUSTER * k if is_thorough else k
         pilot = uniform_sample(points, max(size // 4, k), n_cells, rng)
         points = weighted_sample(points, Search(pilot, n_cells, rng, max_iter).seed(), size, k, rng)
+    elif is_dask(points.source.rows):
+        points = uniform_sample(points, n_rows, k, rng)
     search = Search(points, k, rng, max_iter)
     centers = search.seed()
     if len(centers) < k or k == 1 or not refine:

@@ -4,17 +4,19 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
-from .._core.base import Clusterer, TrainingSet
+from .._core.arrays import collect, spread
+from .._core.base import Clusterer, TrainingSet, row_wise
 from .._core.progress import steps
 from .._core.threads import single_threaded_blas
-from .._core.validation import Seed, check_choice, check_integer, check_number, require_memory
+from .._core.validation import Seed, check_choice, check_integer, check_number, require_room
 from ..solvers import TrackedSolver
+from . import passes
 from .lifts import Lift, choose_landmarks, onto_row_space
 from .loop import Assignment, Loop, Rule
 from .model import PlaneModel
@@ -23,6 +25,15 @@ from .starts import Start, Starter
 from .workspace import Workspace
 
 _PENALTY_PER_RESIDUAL, _LEAST_PENALTY, _MOST_PENALTY = 0.2, 1e-7, 2.0**-8
+
+
+class SetUp(NamedTuple):
+    """The part of a fit that depends on neither the penalties nor the step."""
+
+    workspace: Workspace
+    starter: Starter
+    lift: Lift | None
+    start: Start  # The loop overwrites its labels, if they are local.
 
 
 @dataclass(repr=False, eq=False)
@@ -105,15 +116,19 @@ class PlaneClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
     n_jobs: int | None = None
     verbose: int = 0
 
+    _streams = True
+
     def step(self, partition: Partition) -> np.ndarray:
         """One plane (w, b) for each cluster of `partition`, as the rows of a k × p array."""
         raise NotImplementedError(f"{type(self).__name__} must define step(partition).")
 
+    @row_wise(np.int32)
     def predict(self, X: Any) -> np.ndarray:
         """The nearest plane to each row of `X`."""
         rows = self._check_rows(X, finite=False)
         return self._model.labels(rows, self.n_jobs, getattr(X, "columns", None))
 
+    @row_wise(None, per_cluster=True)
     def transform(self, X: Any) -> np.ndarray:
         """Each row's distance to each plane; with a kernel, among the landmark features."""
         rows = self._check_rows(X, finite=False)
@@ -122,13 +137,11 @@ class PlaneClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
     def start(self, X: Any, sample_weight: ArrayLike | None = None) -> Start:
         """The `labels` that `fit` would start from, and their `name`. Nothing is fitted."""
         scratch = copy(self)
-        training = scratch._training_set(scratch._check_rows(X, reset=True), sample_weight)
+        training = scratch._training_set(scratch._load_rows(X, reset=True)[1], sample_weight)
         with single_threaded_blas:
             starter, _ = scratch._starter(training, scratch._row_weights(training)[0])
             labels, name = starter.start(self.init)
-        everyone = np.full(training.n_given_rows, -1, np.int32)
-        everyone[slice(None) if training.kept is None else training.kept] = labels
-        return Start(everyone, name)
+        return Start(spread(labels, training.kept, -1), name)
 
     def resolved_keep(self) -> str:
         """What `keep` means with this `init`: "best" or "last"."""
@@ -138,11 +151,14 @@ class PlaneClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
 
     def _fit(self, training: TrainingSet) -> None:
         self._check_arguments()
+        self._iterate(self._set_up(training))
+
+    def _set_up(self, training: TrainingSet) -> SetUp:
         solver, k = TrackedSolver(self.solver), self.n_clusters
-        n_features = self._count_features(*training.rows.shape)
+        n_features = self._count_features(training.rows)
         weights = self._row_weights(training)
         starter, lift = self._starter(training, weights[0])
-        labels, self.init_ = starter.start(self.init)
+        labels, name = starter.start(self.init)
 
         features = starter.rows
         if self.kernel is not None:
@@ -151,10 +167,15 @@ class PlaneClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
         workspace = Workspace.open(
             features, labels, k, weights, solver, self.standardize, self.n_jobs
         )
+        return SetUp(workspace, starter, lift, Start(labels, name))
+
+    def _iterate(self, set_up: SetUp) -> None:
+        workspace, starter, lift, (labels, self.init_) = set_up
+        solver, k = workspace.solver, self.n_clusters
         if self._follows_residual and starter.blur.any():
             workspace.blur = starter.blur * workspace.frame.scale
         self._settle_penalties(Partition.first(workspace))
-        score: Callable[[], float] | None = partial(starter.score, labels)
+        score: Callable[[], float] | None = partial(starter.score, workspace.source)
         if self.resolved_keep() == "last":  # The papers' loop, with nothing added.
             workspace.blur = score = None
 
@@ -190,14 +211,16 @@ class PlaneClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
     ) -> tuple[Starter, Lift | None]:
         rows, lift, has_kernel = training.rows, None, self.kernel is not None
         if not has_kernel and rows.shape[1] > len(rows):
-            lift = onto_row_space(rows, keep_normal=self.n_clusters == 1)
+            whole = collect(rows, "Data with more columns than rows")
+            lift = onto_row_space(whole, keep_normal=self.n_clusters == 1)
             rows = lift.of_all(rows, self.n_jobs)
         degree = check_integer("n_neighbors", self.n_neighbors)
         k, rule = self.n_clusters, self._rule()
         return Starter(rows, weights, k, training, rule, has_kernel, degree, self.n_jobs), lift
 
-    def _count_features(self, n_rows: int, n_columns: int) -> int:
+    def _count_features(self, rows: Any) -> int:
         """How many features the planes will have. Too many for the memory are refused."""
+        n_rows, n_columns = rows.shape
         count, way_out = min(n_rows, n_columns), "Reduce the features first, as by PCA."
         if self.kernel is not None:
             takes_all = isinstance(self.n_landmarks, str) and self.n_landmarks == "all"
@@ -205,7 +228,8 @@ class PlaneClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
                 n_rows if takes_all else min(n_rows, check_integer("n_landmarks", self.n_landmarks))
             )
             way_out = "Lower n_landmarks."
-        require_memory(
+        require_room(
+            rows,
             (4 if self.kernel is None else 12) * n_rows * count + 128 * self.n_clusters * count**2,
             f"Fitting {self.n_clusters} planes to {n_rows:,} rows of {count:,} features",
             way_out,
@@ -234,7 +258,7 @@ class PlaneClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
         if not sizes.all():
             # Unused planes go last, as copies of the first: no label is skipped, and none is given.
             order = np.argsort(sizes == 0, kind="stable")
-            self.labels_[:] = np.append(order.argsort(), -1)[self.labels_]
+            partition.workspace.source.apply(passes.renumber, np.append(order.argsort(), -1))
             sizes, rms = sizes[order], rms[order]
             copied = np.where(sizes > 0, order, order[0])
             planes, units, compared = planes[copied], units[copied], compared[copied]

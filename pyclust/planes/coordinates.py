@@ -5,6 +5,7 @@ sees the model's coordinates y: centred, on one common scale, and without the di
 no row varies. One small matrix links the two, so the rows themselves are never rewritten.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,8 +37,8 @@ class Frame:
         scale = unit_scale(np.where(spread > 0, spread, spread.max() or 1.0))
         return cls(shift, scale, np.abs(shift) * (spread > 0) * scale * np.finfo(source.dtype).eps)
 
-    def view(self, rows: np.ndarray, keep_copy: bool = False) -> PlaneRows:
-        return PlaneRows(rows, self.shift, self.scale, keep_copy)
+    def view(self, rows: np.ndarray, zeros: Callable | None = None) -> PlaneRows:
+        return PlaneRows(rows, self.shift, self.scale, zeros)
 
     def augmented(self, rows: np.ndarray) -> np.ndarray:
         """The rows as [z 1]."""

@@ -19,6 +19,7 @@ from scipy.linalg import lapack
 from .._core.blocks import Block
 from .._ext.plane_sides import Hinges
 from ..solvers import LowRank
+from . import passes
 from .partition import Partition
 
 _ROWS_PER_UNKNOWN, _FEWEST_ROWS = 8, 256  # in a screened problem
@@ -59,11 +60,12 @@ def minimize_hinges(
         _Problem(partition, cluster, quadratics[cluster], hinges, screening, guesses[cluster])
         for cluster in range(partition.n_clusters)
     ]
-    sign_rules = dict.fromkeys((hinge.own, hinge.threshold) for hinge in hinges)
+    all_sides = dict.fromkeys(partition.sides(hinge.own, hinge.threshold) for hinge in hinges)
+    source, coordinates = partition.workspace.source, partition.workspace.coordinates
 
     def update(planes: np.ndarray, moving: list[int]) -> np.ndarray:
-        for own, threshold in sign_rules:
-            partition.signed_sums(planes, moving, own=own, threshold=threshold)
+        for sides in all_sides:
+            source.apply(passes.update_sides, sides, coordinates.for_passes(planes), moving)
         planes = planes.copy()
         for cluster in moving:
             planes[cluster] = problems[cluster].solve()
@@ -84,8 +86,8 @@ class _Problem:
         screening: bool,
         guess: np.ndarray,
     ) -> None:
-        self._partition, self._cluster, self._hinges = partition, cluster, hinges
-        self._source, self._key = partition.workspace.source, f"hinges {cluster}"
+        self._solver, self._source = partition.solver, partition.workspace.source
+        self._key = f"hinges {cluster}"
         self._from_whitened = lapack.dtrtri(np.linalg.cholesky(quadratic), lower=True)[0].T
         self._whiten = partition.workspace.coordinates.matrix @ self._from_whitened
 
@@ -98,41 +100,30 @@ class _Problem:
 
         self._guess = partition.workspace.coordinates.for_passes(guess)
         self._row_numbers = self._beta = np.empty(0)
-        self._source.map(self._open)
+        terms = [
+            (partition.sides(own, threshold), margin, cost, signed)
+            for cost, margin, signed, own, threshold in hinges
+        ]
+        self._source.apply(_open, self._key, terms, cluster)
 
     def solve(self) -> np.ndarray:
         """The optimal plane."""
         quota = self._quota
-        n_drawn, _ = self._screen()
+        self._source.apply(_screen, self._key, self._guess, self._width)
         for n_rounds in range(1, 1000):
-            whitened = self._solve_drawn()
+            rows, terms, fixed = self._source.reduce(_join, _gather, self._key)
+            whitened = self._solve_drawn(rows, terms, fixed)
             self._guess = self._whiten.dot(whitened)
             if self._width == math.inf:
                 break
             # Widening ends, at worst, with the whole problem.
             quota *= 2 if n_rounds >= _ROUNDS_BEFORE_WIDENING else 1
-            self._width *= min(max(quota / (n_drawn + 1), 0.25), 4.0)
-            n_drawn, n_violators = self._screen()
-            if not n_violators:
+            self._width *= min(max(quota / (len(rows) + 1), 0.25), 4.0)
+            if not self._source.sum(_screen, self._key, self._guess, self._width):
                 break
         return self._from_whitened.dot(whitened)
 
-    def _open(self, block: Block) -> None:
-        terms = [
-            (self._partition.sides(block, own, threshold), margin, cost, signed)
-            for cost, margin, signed, own, threshold in self._hinges
-        ]
-        block.state[self._key] = Hinges(terms, self._cluster, block.start)
-
-    def _screen(self) -> tuple[int, int]:
-        return self._source.sum(
-            lambda block: block.state[self._key].screen(self._guess, self._width)
-        )
-
-    def _solve_drawn(self) -> np.ndarray:
-        rows, terms, fixed = self._source.reduce(
-            _join, lambda block: block.state[self._key].gather()
-        )
+    def _solve_drawn(self, rows: np.ndarray, terms: np.ndarray, fixed: np.ndarray) -> np.ndarray:
         fixed = fixed.dot(self._whiten)
         if not len(rows):
             return fixed
@@ -141,10 +132,24 @@ class _Problem:
             start = np.minimum(np.maximum(self._beta, lower), upper)
         else:
             self._row_numbers, self._factor = row_numbers, rows.dot(self._whiten)
-            self._prepared = self._partition.solver.prepare(LowRank(self._factor))
+            self._prepared = self._solver.prepare(LowRank(self._factor))
         linear = self._factor.dot(fixed) - targets
         self._beta = self._prepared.solve(linear, lower, upper, start=start).x
         return self._beta.dot(self._factor) + fixed
+
+
+def _open(block: Block, key: str, terms: list[tuple], cluster: int) -> None:
+    own_terms: list = [(passes.sides(block, *sides), *rest) for sides, *rest in terms]
+    block.state[key] = Hinges(own_terms, cluster, block.start)
+
+
+def _screen(block: Block, key: str, plane: np.ndarray, width: float) -> int:
+    """Draws the rows near the margin, and counts those that have crossed it from afar."""
+    return block.state[key].screen(plane, width)[1]
+
+
+def _gather(block: Block, key: str) -> tuple:
+    return block.state[key].gather()
 
 
 def _join(first: tuple, second: tuple) -> tuple:

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._core.arrays import beside, hold, is_dask, map_rows, per_row_argument, select, spread, take
 from .._core.base import TrainingSet
 from .._core.blocks import sample_indices
 from .._core.validation import check_choice, check_weights
@@ -54,40 +56,58 @@ class ILSTWSVC(LSTWSVC):
 
     def _row_weights(self, training: TrainingSet) -> tuple[Any, Any]:
         weighs_all = check_choice("weight_rows", self.weight_rows, ("all", "others")) == "all"
-        kept = slice(None) if training.kept is None else training.kept
-        self.weights_ = np.zeros(training.n_given_rows)
+        rows, kept = training.rows, training.kept
         if isinstance(self.weights, str):
             check_choice("weights", self.weights, ["auto"])
-            self.weights_[kept] = isolation_weights(training.rows, training.rng, self.n_jobs)
+            weights = isolation_weights(rows, training.rng, self.n_jobs)
+            self.weights_ = spread(weights, kept, 0)
         elif callable(self.weights):
-            given = self.weights(training.rows)
-            self.weights_[kept] = check_weights(np.asarray(given), len(training.rows), "weights")
+            weights = _checked(self.weights(rows), rows)
+            self.weights_ = spread(weights, kept, 0)
         else:
-            self.weights_[:] = check_weights(
-                np.asarray(self.weights), len(self.weights_), "weights"
+            self.weights_ = _checked(self.weights, rows if kept is None else kept)
+            weights = training.of_kept(self.weights_)
+        if training.weights is not None:
+            weights = map_rows(
+                lambda _, *two: np.multiply(*two), rows, weights, training.weights, dtype=float
             )
-        combined = self.weights_[kept] * (1 if training.weights is None else training.weights)
-        return combined if weighs_all else training.weights, combined
+        weights = hold(weights)
+        return weights if weighs_all else training.weights, weights
+
+    def _describe_rows(self, rows: Any) -> None:
+        super()._describe_rows(rows)
+        if not is_dask(self.weights_):
+            self.weights_ = beside(rows, self.weights_)
 
 
-def isolation_weights(rows: np.ndarray, rng: np.random.Generator, n_jobs: int | None) -> np.ndarray:
+def _checked(weights: Any, rows: Any) -> Any:
+    """A checked copy of the user's weights."""
+    checked = check_weights(per_row_argument(weights, rows), len(rows), "weights", rows)
+    return map_rows(lambda _, some: some.copy(), rows, checked, dtype=float)
+
+
+def isolation_weights(rows: Any, rng: np.random.Generator, n_jobs: int | None) -> Any:
     """1 for most rows, and less the farther a row is from its neighbours."""
     if len(rows) == 1:
-        return np.ones(1)
+        return beside(rows, np.ones(1))
     if len(rows) <= _MOST_ROWS:
-        gaps = mean_neighbor_distance(rows, min(_NEIGHBORS, len(rows) - 1), n_jobs=n_jobs)
+        count = min(_NEIGHBORS, len(rows) - 1)
+        gaps = beside(rows, mean_neighbor_distance(take(rows, slice(None)), count, n_jobs=n_jobs))
     else:
-        reference = rows[sample_indices(len(rows), _REFERENCE_ROWS, rng)]
-        gaps = mean_neighbor_distance(reference, _NEIGHBORS, rows, n_jobs=n_jobs)
-    fence = _upper_fence(gaps, rng) or _upper_fence(gaps[gaps > 0], rng)
-    if not fence:
-        return np.ones(len(rows))
-    return np.square(np.square(fence / np.maximum(gaps, fence)))
+        reference = take(rows, sample_indices(len(rows), _REFERENCE_ROWS, rng))
+        measure = partial(mean_neighbor_distance, reference, _NEIGHBORS, n_jobs=n_jobs)
+        gaps = hold(map_rows(measure, rows, dtype=float))
+    fence = _upper_fence(gaps, rng) or _upper_fence(select(gaps, gaps > 0), rng)
+    return map_rows(partial(_weigh, fence), gaps, dtype=float)
+
+
+def _weigh(fence: float, gaps: np.ndarray) -> np.ndarray:
+    return np.square(np.square(fence / np.maximum(gaps, fence))) if fence else np.ones(len(gaps))
 
 
 def _upper_fence(values: np.ndarray, rng: np.random.Generator) -> float:
     if not len(values):
         return 0.0
-    some = values[sample_indices(len(values), _ROWS_FOR_QUARTILES, rng)]
+    some = take(values, sample_indices(len(values), _ROWS_FOR_QUARTILES, rng))
     first, third = np.quantile(some, [0.25, 0.75])
     return third + 1.5 * (third - first)

@@ -1,11 +1,13 @@
 """Maps from the user's rows to the features in which the planes are linear."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from .._core.blocks import Block, Source
+from .._core.arrays import map_rows, take
+from .._core.blocks import Block, Source, sample_indices
 from ..kernels import Kernel, Linear, resolve
 
 _ROWS_FOR_WIDTH = 4096
@@ -22,7 +24,11 @@ class Lift:
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         return self.kernel.matrix(np.subtract(rows, self.origin, dtype=float), self.landmarks)
 
-    def of_all(self, rows: np.ndarray, n_jobs: int | None) -> np.ndarray:
+    def of_all(self, rows: Any, n_jobs: int | None) -> Any:
+        lift = partial(self._of_blocks, n_jobs=n_jobs)
+        return map_rows(lift, rows, dtype=float, width=len(self.landmarks))
+
+    def _of_blocks(self, rows: np.ndarray, n_jobs: int | None) -> np.ndarray:
         def lift_block(block: Block, out: np.ndarray) -> None:
             out[:] = self(block.rows)
 
@@ -34,9 +40,9 @@ def choose_landmarks(
     kernel: Any, rows: np.ndarray, weights: np.ndarray | None, count: int, rng: np.random.Generator
 ) -> Lift:
     """The kernel that the user's argument names, on `count` rows drawn at random."""
-    source = Source(rows, weights, row_cost=1)
-    resolved = resolve(kernel, *source.sample(_ROWS_FOR_WIDTH, rng))
-    return Lift(resolved, source.sample(count, rng)[0].astype(float))
+    some = sample_indices(len(rows), _ROWS_FOR_WIDTH, rng)
+    resolved = resolve(kernel, take(rows, some), None if weights is None else take(weights, some))
+    return Lift(resolved, take(rows, sample_indices(len(rows), count, rng)).astype(float))
 
 
 def onto_row_space(rows: np.ndarray, keep_normal: bool) -> Lift:

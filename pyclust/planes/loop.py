@@ -77,7 +77,7 @@ class Loop:
                 break
             seen.add(self._hash)
         if best is not latest:
-            self.workspace.source.map(passes.relabel, best.compared, best.cutoff)
+            self.workspace.source.apply(passes.relabel, best.compared, best.cutoff)
         return best
 
     def assign(self, planes: np.ndarray, before: Partition) -> Assignment:

@@ -1,18 +1,21 @@
 """What a step is given: the clusters as they stand, and the tools to fit planes to them."""
 
+import itertools
 from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
+from .._core.arrays import require_collectable
 from .._core.blocks import Block
 from .._ext.plane_algebra import advance
-from .._ext.plane_sides import Sides
 from . import passes
+from .coordinates import Frame
 from .proximal import proximal_planes
 from .workspace import Workspace
 
 _MOST_REMOVED = 4.0  # times what remains, before moments are summed afresh
+_SERIALS = itertools.count()
 
 
 class Partition:
@@ -42,7 +45,7 @@ class Partition:
         self.last_planes: np.ndarray | None = None
         self.workspace, self.solver = workspace, workspace.solver
         self.n_clusters, self.counts, self._moments = len(counts), counts, moments
-        self.cccp_steps = 0
+        self.cccp_steps, self._serial = 0, next(_SERIALS)
 
     @classmethod
     def first(cls, workspace: Workspace) -> "Partition":
@@ -117,19 +120,10 @@ class Partition:
 
     def rows(self, cluster: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """H, G, and the weights of their rows. This copies the data, unlike all else here."""
-        workspace = self.workspace
-
-        def split(block: Block) -> tuple[np.ndarray, ...]:
-            rows = workspace.to_model(block.rows)
-            own = block.state["labels"] == cluster
-            other = ~own & (block.state["labels"] >= 0)
-            own_weights, other_weights = (
-                np.ones(len(rows)) if weights is None else weights
-                for weights in (block.weights, passes.other_weights(block))
-            )
-            return rows[own], rows[other], own_weights[own], other_weights[other]
-
-        H, G, h, g = map(np.concatenate, zip(*workspace.source.map(split), strict=True))
+        source, frame = self.workspace.source, self.workspace.frame
+        require_collectable(source.rows, "Partition.rows")
+        parts = source.map(_split, frame, self.workspace.coordinates.matrix, cluster)
+        H, G, h, g = map(np.concatenate, zip(*parts, strict=True))
         return H, G, h, g
 
     def signed_sums(
@@ -142,7 +136,7 @@ class Partition:
         """
         coordinates = self.workspace.coordinates
         sums = self.workspace.source.sum(
-            _update_sides, self, coordinates.for_passes(planes), moved, own, threshold
+            passes.update_sides, self.sides(own, threshold), coordinates.for_passes(planes), moved
         )
         return sums.dot(coordinates.matrix)
 
@@ -167,28 +161,17 @@ class Partition:
                 break
         return planes
 
-    def sides(self, block: Block, own: bool, threshold: float) -> Sides:
-        """The block's record of which side of each plane its rows lie on.
-
-        It outlives the partition, because few rows change sides from one pass to the next.
-        """
-        key = f"sides {own} {threshold}"
-        sides, moments = block.state.get(key, (None, None))
-        if sides is None:
-            weights = block.weights if own else passes.other_weights(block)
-            sides = Sides(block.state["view"], self.n_clusters, weights, own, threshold)
-        if moments is not self._moments:
-            sides.regroup(block.state["labels"])
-            block.state[key] = sides, self._moments
-        return sides
+    def sides(self, own: bool, threshold: float) -> tuple[int, int, bool, float]:
+        """The arguments by which `passes.sides` finds a block's record of sides."""
+        return self._serial, self.n_clusters, own, threshold
 
 
-def _update_sides(
-    block: Block,
-    partition: Partition,
-    planes: np.ndarray,
-    moved: list[int],
-    own: bool,
-    threshold: float,
-) -> np.ndarray:
-    return partition.sides(block, own, threshold).update(planes, moved)
+def _split(block: Block, frame: Frame, matrix: np.ndarray, cluster: int) -> tuple[np.ndarray, ...]:
+    rows = frame.augmented(block.rows) @ matrix
+    own = block.state["labels"] == cluster
+    other = ~own & (block.state["labels"] >= 0)
+    own_weights, other_weights = (
+        np.ones(len(rows)) if weights is None else weights
+        for weights in (block.weights, passes.other_weights(block))
+    )
+    return rows[own], rows[other], own_weights[own], other_weights[other]

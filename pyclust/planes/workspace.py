@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._core.blocks import Source
+from .._core.blocks import Source, open_source
 from ..solvers import TrackedSolver
 from . import passes
 from .coordinates import Coordinates, Frame
@@ -35,13 +35,13 @@ class Workspace:
         standardize: bool,
         n_jobs: int | None,
     ) -> "Workspace":
-        """The passes update `labels` in place. `weights` are towards own and other planes."""
+        """The passes update local `labels` in place. `weights` are towards own and other planes."""
         own_weights, other_weights = weights
         # Most passes read a float32 copy laid out for vectors, so their multiply-adds are cheap.
         row_cost = 8 + features.shape[1] * (k + 4) // 6
-        source = Source(features, own_weights, row_cost=row_cost, n_jobs=n_jobs)
+        source = open_source(features, own_weights, row_cost=row_cost, n_jobs=n_jobs)
         frame = Frame.around(source)
-        source.map(passes.open_block, frame)
+        source.apply(passes.open_block, frame)
         source.set_state("labels", labels)
         has_other_weights = other_weights is not None and other_weights is not own_weights
         if other_weights is not None and has_other_weights:

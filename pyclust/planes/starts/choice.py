@@ -3,16 +3,18 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..._core.arrays import beside, collect, cycle, map_rows, per_row_argument, take
 from ..._core.base import TrainingSet
 from ..._core.blocks import Block, Source, sample_indices
 from ..._core.validation import check_choice
 from ...kmeans.start import kmeans_centers, nearest_center
 from ...neighbors import nearest_neighbors
+from .. import passes
 from ..loop import Rule
 from ..model import PlaneModel
 from .candidates import Effort
@@ -26,6 +28,7 @@ _NAMES = ("auto", "nng", "k-means", "planes", "random")
 _SEARCHED_ROWS, _SCORED_ROWS = 8192, 2000
 _ROWS_PER_CLUSTER = 50  # the least that a sample gives to each of very many clusters
 _MOST_SEARCHED_FEATURES = 50
+_MOST_SHUFFLED = 1_000_003  # Random labels repeat after so many rows.
 # The planes win if they beat k-means by this log-likelihood, and rows are this close to just one.
 _LEAST_GAIN, _MOST_RATIO = 0.15, 0.22
 
@@ -33,7 +36,7 @@ Labeller = Callable[[np.ndarray], np.ndarray]
 
 
 class Start(NamedTuple):
-    labels: np.ndarray
+    labels: Any
     name: str
 
 
@@ -41,8 +44,8 @@ class Start(NamedTuple):
 class Starter:
     """The starts of one fit. They look at `rows`: the user's own, not their kernel features."""
 
-    rows: np.ndarray
-    weights: np.ndarray | None
+    rows: Any
+    weights: Any
     k: int
     training: TrainingSet
     rule: Rule
@@ -55,35 +58,33 @@ class Starter:
         if not isinstance(init, str):
             return Start(_given_labels(init, self.k, self.training), "labels")
         check_choice("init", init, _NAMES)
-        if self.k == 1 and not self._leaves_rows_out:
-            return Start(np.zeros(len(self.rows), np.int32), init)
+        rows, k = self.rows, self.k
+        if k == 1 and not self._leaves_rows_out:
+            return Start(cycle(np.zeros(1, np.int32), rows), init)
         if init == "random":
-            return Start(
-                self.training.rng.permutation(len(self.rows)).astype(np.int32) % self.k, init
-            )
+            shuffled = self.training.rng.permutation(min(len(rows), _MOST_SHUFFLED))
+            return Start(cycle(shuffled.astype(np.int32) % k, rows), init)
         if init == "nng":
-            return Start(nng_labels(self.rows, self.k, self.n_neighbors, self.n_jobs), init)
+            labels = nng_labels(collect(rows, 'init="nng"'), k, self.n_neighbors, self.n_jobs)
+            return Start(beside(rows, labels), init)
         if init == "auto":
             labeller, init = self._best_on_graph() if self.has_kernel else self._best_as_mixture()
         else:
             labeller = self._kmeans() if init == "k-means" else self._planes(slice(None))[0]
+        return Start(
+            map_rows(partial(_label, labeller, k, self.n_jobs), rows, dtype=np.int32), init
+        )
 
-        def label(block: Block, out: np.ndarray) -> None:
-            out[:] = labeller(block.rows)
-
-        source = Source(self.rows, row_cost=self.k * self.rows.shape[1] + 32, n_jobs=self.n_jobs)
-        return Start(source.per_row(label, dtype=np.int32), init)
-
-    def score(self, labels: np.ndarray) -> float:
-        """How good a labelling of all rows is, judged on a sample; more is better."""
+    def score(self, source: Source) -> float:
+        """How good the labels in the blocks are, judged on a sample; more is better."""
         if self.rule.max_distance is not None and not self.rule.trim:
-            return float(np.average(labels >= 0, weights=self.weights))
+            return source.sum(passes.labelled_weight) / source.total_weight
         scorer = self._cut if self.has_kernel else self._mixture
-        return scorer(labels[self._scored])
+        return scorer(source.state_at("labels", self._scored_numbers))
 
     @cached_property
     def blur(self) -> np.ndarray:
-        return discrete_blur(self.rows[self._scored], self.k)
+        return discrete_blur(self._scored[0], self.k)
 
     @property
     def _leaves_rows_out(self) -> bool:
@@ -94,35 +95,39 @@ class Starter:
         return sample_indices(len(self.rows), size, self.training.rng)
 
     def _take(self, indices: np.ndarray | slice) -> tuple[np.ndarray, np.ndarray]:
-        rows = self.rows[indices]
-        weights = np.ones(len(rows)) if self.weights is None else self.weights[indices]
+        rows = take(self.rows, indices)
+        weights = np.ones(len(rows)) if self.weights is None else take(self.weights, indices)
         return rows, weights / weights.max()
 
     @cached_property
-    def _searched(self) -> np.ndarray | slice:
-        return self._draw(_SEARCHED_ROWS)
+    def _searched(self) -> tuple[np.ndarray, np.ndarray]:
+        return self._take(self._draw(_SEARCHED_ROWS))
 
     @cached_property
-    def _scored(self) -> np.ndarray | slice:
+    def _scored_numbers(self) -> np.ndarray | slice:
         return self._draw(_SCORED_ROWS)
 
     @cached_property
+    def _scored(self) -> tuple[np.ndarray, np.ndarray]:
+        return self._take(self._scored_numbers)
+
+    @cached_property
     def _mixture(self) -> MixtureScore:
-        return MixtureScore(*self._take(self._scored), self.k, self.blur)
+        return MixtureScore(*self._scored, self.k, self.blur)
 
     @cached_property
     def _cut(self) -> CutScore:
-        return CutScore(*self._take(self._scored), self.k)
+        return CutScore(*self._scored, self.k)
 
     def _kmeans(self) -> Labeller:
-        rows, weights = self._take(self._searched)
+        rows, weights = self._searched
         weighted = None if self.weights is None else weights
         centers = kmeans_centers(rows, weighted, self.k, self.training.rng, n_jobs=self.n_jobs)
         return lambda rows: nearest_center(rows, centers)
 
     def _planes(self, columns: np.ndarray | slice) -> tuple[Labeller, Callable[[], float]]:
         """The labeller of a search in some columns, and a function that gives its crispness."""
-        rows, weights = self._take(self._searched)
+        rows, weights = self._searched
         standard = Standardized.of(
             np.ascontiguousarray(rows[:, columns]), weights, drop_flat=self.k > 1
         )
@@ -146,7 +151,7 @@ class Starter:
     def _best_as_mixture(self) -> tuple[Labeller, str]:
         if self._leaves_rows_out:
             return self._planes(slice(None))[0], "planes"
-        kmeans, rows = self._kmeans(), self.rows[self._scored]
+        kmeans, rows = self._kmeans(), self._scored[0]
         n, d = len(rows), np.count_nonzero((rows != rows[0]).any(0))
         if d > _MOST_SEARCHED_FEATURES or n <= 2 * self.k * d:
             return kmeans, "k-means"
@@ -160,7 +165,7 @@ class Starter:
         return kmeans, "k-means"
 
     def _best_on_graph(self) -> tuple[Labeller, str]:
-        rows = self.rows[self._scored]
+        rows = self._scored[0]
         labels, name = self._cut.separate_parts(), "nng"
         if labels is None:
             candidates = {
@@ -172,25 +177,34 @@ class Starter:
         return lambda others: labels[nearest_neighbors(rows, 1, others, n_jobs=1)[1][:, 0]], name
 
 
-def _given_labels(init: Any, k: int, training: TrainingSet) -> np.ndarray:
+def _label(labeller: Labeller, k: int, n_jobs: int | None, rows: np.ndarray) -> np.ndarray:
+    def label(block: Block, out: np.ndarray) -> None:
+        out[:] = labeller(block.rows)
+
+    source = Source(rows, row_cost=k * rows.shape[1] + 32, n_jobs=n_jobs)
+    return source.per_row(label, dtype=np.int32)
+
+
+def _given_labels(init: Any, k: int, training: TrainingSet) -> Any:
     """Whole numbers from −1 to k − 1 stay as they are; any other k names are numbered in order."""
-    labels = np.asarray(init)
+    labels = per_row_argument(init, training.rows)
     n_rows = training.n_given_rows
     if labels.shape != (n_rows,):
         raise ValueError(
             f"init must be one of {', '.join(map(repr, _NAMES))}, or one label for each of the "
             f"{n_rows} rows, not an array of shape {labels.shape}."
         )
-    if training.kept is not None:
-        labels = labels[training.kept]
+    labels = training.of_kept(labels)
     if labels.dtype.kind == "f" and (labels == np.rint(labels)).all():
         labels = np.clip(labels, -(2.0**62), 2.0**62).astype(np.int64)
     if labels.dtype.kind in "iub" and labels.min() >= -1 and 0 <= labels.max() < k:
-        return labels.astype(np.int32)
-    names, numbers = np.unique(labels, return_inverse=True)
+        return map_rows(
+            lambda _, some: some.astype(np.int32), training.rows, labels, dtype=np.int32
+        )
+    names, numbers = np.unique(collect(labels, "An init of names"), return_inverse=True)
     if len(names) != k or labels.dtype.kind == "f":
         raise ValueError(
             f"init must hold whole numbers from 0 to {k - 1}, or n_clusters={k} distinct names; "
             f"it has {len(names)} distinct values from {names[0]} to {names[-1]}."
         )
-    return numbers.astype(np.int32)
+    return beside(training.rows, numbers.astype(np.int32))
