@@ -27,7 +27,7 @@ import pyclust
 from pyclust._core import blocks
 from tests.support import PAIRS, groups
 
-ABSTRACT = {"PlaneClusterer"}
+NOT_METHODS = {"PlaneClusterer", "Scaled"}  # a base and a wrapper
 # name: why its labels_ may differ from predict
 ONE_PASS = {"SequentialKMeans": "a row keeps the cluster that it joined"}
 # name: why it may find another number of clusters than n_clusters
@@ -41,7 +41,7 @@ def find_estimators():
         for name in getattr(module, "__all__", ()):
             member = getattr(module, name)
             if inspect.isclass(member) and issubclass(member, BaseEstimator):
-                yield from [member] if name not in ABSTRACT else []
+                yield from [member] if name not in NOT_METHODS else []
 
 
 ESTIMATORS = list(find_estimators())
