@@ -17,6 +17,7 @@ from .reading.numerals import are_missing, are_mostly_numbers, read_numbers
 
 _IDENTIFIER_NAMES = re.compile(r"(.+ )?id|id .+|编号")
 _ROW_NUMBER_NAMES = re.compile(r"|#|idx|index|no\.?|nr\.?|row( ?(number|no|id))?|unnamed: 0|序号")
+_DATE_NAMES = re.compile(r"(.+ )?date|datum|.*日期")
 _CLASS_NAMES = re.compile(r"labels?|class|target|cluster( \d+)?|类别|标签")
 
 
@@ -55,7 +56,8 @@ class Column:
     @cached_property
     def is_numerals(self) -> bool:
         """Whether there are numbers, and each other cell is missing."""
-        others = np.flatnonzero(~np.isfinite(self.values))
+        if not len(others := np.flatnonzero(~np.isfinite(self.values))):
+            return True
         return len(others) < len(self.values) and bool(are_missing(self.cells.take(others)).all())
 
     def why_no_feature(self) -> str | None:
@@ -74,6 +76,8 @@ class Column:
             return None
         if _CLASS_NAMES.fullmatch(name):
             return "named like classes"
+        if _DATE_NAMES.fullmatch(name):
+            return "named like dates"
         spaced = fold(re.sub(r"(?<=[a-z])(?=I[Dd])", " ", self.name or ""))
         if _ROW_NUMBER_NAMES.fullmatch(name) and self._is_whole() and pd.Index(values).is_unique:
             return "row numbers"

@@ -15,7 +15,9 @@ from .._core.threads import resolve_jobs
 from .._core.validation import check_choice, check_integer
 from .bundled import Dataset
 from .columns import Column, Titles, titles_of
+from .footer import count_data_rows
 from .reading import Cells, Hints, read_cells
+from .reading.layout import span
 
 _ROWS_AT_ONCE = 4096
 
@@ -118,6 +120,9 @@ def _table(
     skips: bool,
 ) -> Table:
     columns, notes = _columns(cells), list(cells.notes)
+    if (end := count_data_rows(columns)) < len(rows := columns[0].rows):
+        notes.append(f"Skipped {span(rows[end], rows[-1])}: totals or notes below the table.")
+        columns = [each.only(np.arange(len(rows)) < end, rows[:end]) for each in columns]
     titles = Titles([column.title for column in columns])
     label_at = None if label is None else titles.find(label)
     reasons = {

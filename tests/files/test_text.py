@@ -59,6 +59,9 @@ SAVED_FORMS = {
     "spaces before quotes": CLEAN.replace(",a", ', "a"').replace(",b", ', "b"'),
     "inch mark": with_first_column("note", ['5" pipe', "x", "y", "z"]),
     "repeated identifiers": with_first_column("PatientID", "7277"),
+    "totals": with_first_column("id", "1234") + "Total:,6.75,1234.38,\n",
+    "notes below": CLEAN + "\nSource: survey\nAll masses in g\n",
+    "dates as numbers": with_first_column("Start date", ["45352", "45360", "45361", "45370"]),
     "text column": with_first_column("note", ["x;y", '"p,\nq"', "", "z"]),
 }
 
@@ -104,6 +107,8 @@ def test_a_bad_cell_is_named_by_its_row_in_the_file(read, cell, n_more):
         ("x\ty\n1,234\t2\n5,678\t3\n", "'1,234'.*--decimal", {"decimal": ","}, [1.234, 2]),
         (f"{HEADER}\ncm,g,\n{BODY}", "rows 1 and 2.*--header", {"header": 1}, VALUES[0]),
         ("id,400,410\n1,5,6\n2,7,8\n3,1,1\n", "--header 1", {"header": 1}, [5, 6]),
+        (f"2019,2020,kind\n{BODY}", "names or data.*--header 1", {"header": 1}, VALUES[0]),
+        ("2,4,6\n1.5,2,3\n", "names or data.*--header 0", {"header": 0}, [2, 4, 6]),
         ("x\n1,5\n2,7\n", "row 1 has 1 cell", {"header": 0}, [1, 5]),
     ],
 )
@@ -119,7 +124,9 @@ def test_a_doubtful_file_is_refused_with_a_cure_that_works(read, content, messag
         ("", "empty"),
         (HEADER, "no rows of numbers"),
         ('x,kind\n1,"2\n3,4\n5,6\n', "row 2 has an unclosed quote"),
-        (f"{HEADER}\n,,a\n{BODY}", "rows 1 and 2 could both be the header"),
+        (f"{HEADER}\n,,a\n{BODY}", "row 2, column 'length'.*empty"),
+        (f"{HEADER}\nNA,NA,a\n{BODY}", "row 2, column 'length'.*'NA'"),
+        (CLEAN + "a note\n", "row 6, column 'length'.*'a note'"),
         (CLEAN.replace("kind", "sort"), "no column is named 'kind'.*length, net mass, sort"),
         (CLEAN + "1,5,2,a\n", "row 6 has more than"),
         (CLEAN + BODY * 100 + "1,5,2,a\n", "row 406 has more cells"),
@@ -193,3 +200,11 @@ def test_a_models_columns_are_matched_by_name_and_only_without_names_by_order(re
         read(CLEAN, like=["length", "width"])
     with pytest.raises(ValueError, match="3 features, but 2"):
         read(BODY, like=["a", "b", "c"])
+
+
+def test_a_last_row_that_only_has_the_name_of_a_total_is_data(read):
+    assert len(read(CLEAN + "3,3,total\n").X) == 5
+
+
+def test_a_first_row_of_gaps_is_no_header(read):
+    assert read(f"NA,?,a\n{BODY}", missing="skip").notes[-1] == "Skipped 1 incomplete row: 1."

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from statistics import mode
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from .cells import Cells, Hints
-from .numerals import are_numbers, decimal_mark, is_numeral
+from .numerals import are_numbers, decimal_mark, is_missing, is_numeral
 
 SAMPLED_ROWS = 200
 
@@ -22,7 +23,7 @@ class Layout:
     names: list[str]
     first_row: int
     most_cells: int
-    skipped: list[int]
+    notes: list[str]
 
     def cells(self, columns: list[pa.Array], decimal: str, notes: list[str]) -> Cells:
         """The table whose rows from `first_row` on are `columns`."""
@@ -33,11 +34,12 @@ class Layout:
                     f"row {self.first_row + at} has more than the table's {width} cells. "
                     "Quote any cell that contains the separator."
                 )
-        if self.skipped:
-            first, last = self.skipped[0], self.skipped[-1]
-            rows = f"row {first}" if first == last else f"rows {first} to {last}"
-            notes = [*notes, f"Skipped {rows}, above the table."]
+        notes = [*notes, *self.notes]
         return Cells(self.names, columns[:width], self.first_row, decimal, notes=notes)
+
+
+def span(first: int, last: int) -> str:
+    return f"row {first}" if first == last else f"rows {first} to {last}"
 
 
 def numbered(rows: Iterable[list[str]]) -> Rows:
@@ -52,11 +54,15 @@ def find_layout(rows: Rows, hints: Hints) -> Layout:
     if header and header not in rows:
         raise ValueError(f"row {header} is blank or out of reach, so it cannot be the header.")
 
-    data = _data_rows({number: row for number, row in rows.items() if number > (header or 0)})
+    data = _data_rows(rows, header or 0)
     width = mode(map(len, data.values()))
+    notes = []
     if header is None:
         header = _header_row(rows, data, width, hints.names)
-        data.pop(header, None)
+        if data.pop(header, None):
+            notes.append(f"Took row {header} for the header. If it is data, pass --header 0.")
+        elif not header:
+            notes.append(f"Found no header. If row {min(data)} is one, pass --header {min(data)}.")
     if not data:
         raise ValueError("there are no rows below the header.")
     names = _without_comment_mark(rows[header], width) if header else []
@@ -64,8 +70,9 @@ def find_layout(rows: Rows, hints: Hints) -> Layout:
         names = ["", *names]  # R writes no name above its row names.
     names = names + [""] * (width - len(names))
     most_cells = max(len(names), *map(len, data.values()))
-    skipped = [number for number in rows if number < min(data) and number != header]
-    return Layout(names, min(data), most_cells, skipped)
+    if skipped := [number for number in rows if number < min(data) and number != header]:
+        notes.append(f"Skipped {span(skipped[0], skipped[-1])}, above the numbers.")
+    return Layout(names, min(data), most_cells, notes)
 
 
 def _without_comment_mark(names: list[str], width: int) -> list[str]:
@@ -75,19 +82,22 @@ def _without_comment_mark(names: list[str], width: int) -> list[str]:
     return [names[0].removeprefix("# "), *names[1:]]
 
 
-def _data_rows(rows: Rows) -> Rows:
-    """The rows from the first that has numbers where most rows have them."""
+def _data_rows(every_row: Rows, header: int) -> Rows:
+    """The rows from the first that has numbers, or gaps, where most rows have numbers."""
+    rows = {number: row for number, row in every_row.items() if number > header}
     with_numbers = [row for row in rows.values() if any(map(is_numeral, row))]
     width = mode(map(len, reversed(with_numbers))) if with_numbers else 0
     typical = [row for row in with_numbers if len(row) == width]
     columns = [j for j in range(width) if are_numbers(row[j] for row in typical)]
     if not columns:
         raise ValueError("found no rows of numbers. Each feature needs a column of its own.")
-    found = {
-        number: sum(is_numeral(row[j]) for j in columns if j < len(row))
-        for number, row in rows.items()
-    }
-    first = next(number for number in rows if 2 * found[number] >= len(columns))
+    cells = {number: [row[j] for j in columns if j < len(row)] for number, row in rows.items()}
+    first = next(n for n in rows if 2 * sum(map(is_numeral, cells[n])) >= len(columns))
+    above = [number for number in rows if number < first]
+    worded = [n for n in above if not all(is_numeral(c) or is_missing(c) for c in cells[n])]
+    last_words = max([header, *worded])
+    # With no words above it, a row that is blank in these columns is a title.
+    first = min([first, *(n for n in above if n > last_words and (last_words or any(cells[n])))])
     return {number: row for number, row in rows.items() if number >= first}
 
 
@@ -124,5 +134,17 @@ def _names_are_numbers(data: Rows, wanted: tuple[str, ...]) -> bool:
     if words and words <= {*map(str.casefold, first)}:
         return True
     numerals = list(filter(is_numeral, first))
-    counts_up = len(numerals) > 1 and numerals == [str(j) for j in range(len(numerals))]
-    return counts_up and decimal_mark(cell for row in others for cell in row) is not None
+    if len(numerals) < 2 or not all(map(str.isdigit, numerals)):
+        return False
+    if not decimal_mark(cell for row in others for cell in row):
+        return False
+    steps = {int(b) - int(a) for a, b in pairwise(numerals)}
+    if steps == {1} and numerals[0] == "0":
+        return True
+    are_years = all(1900 < int(each) < 2100 for each in numerals)
+    if len(steps) == 1 and min(steps) > 0 and (are_years or len(numerals) > 2):
+        raise ValueError(
+            f"row {min(data)} could be names or data. Pass --header {min(data)} if it is the "
+            "header, and --header 0 if there is none."
+        )
+    return False

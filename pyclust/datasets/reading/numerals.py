@@ -30,9 +30,13 @@ def is_numeral(cell: str) -> bool:
     return bool(_NUMERALS["."].fullmatch(cell) or _NUMERALS[","].fullmatch(cell))
 
 
+def is_missing(cell: str) -> bool:
+    return cell.lower() in _MISSING
+
+
 def are_numbers(cells: Iterable[str]) -> bool:
     """Whether these are a column of numbers, perhaps with some bad cells, rather than of text."""
-    votes = [is_numeral(cell) for cell in cells if cell.lower() not in _MISSING]
+    votes = [is_numeral(cell) for cell in cells if not is_missing(cell)]
     return any(votes) and 2 * sum(votes) >= len(votes)
 
 
