@@ -29,7 +29,7 @@ def is_dask(array: Any) -> bool:
 
 
 def is_out_of_core(array: Any) -> bool:
-    return is_mapped(array) or is_dask(array)
+    return is_mapped(array) if isinstance(array, np.ndarray) else is_dask(array)
 
 
 def chunked() -> Any:

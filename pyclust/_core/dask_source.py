@@ -104,9 +104,10 @@ class DaskSource(Source):
             Shard.run,
             [self._shards[shard] for shard in shards],
             [[_some(each.values, self._groups[i]) for each in self._log[first:]] for i in shards],
+            # Not as keywords: Client.map fails on one of over 100 kB.
+            [first] * len(shards),
+            [calls] * len(shards),
             key=[(name, shard) for shard in shards],
-            first=first,
-            calls=calls,
         )
         return dict(zip(shards, self._client.gather(tasks), strict=True))
 

@@ -69,9 +69,11 @@ def float_type(X: Any) -> np.dtype:
 def require_finite(
     X: Any, name: str = "X", columns: Sequence | None = None, n_jobs: int | None = 1
 ) -> None:
-    if is_dask(X) or (isinstance(X, np.ndarray) and X.size > _VALUES_PER_THREAD):
+    if X.size > _VALUES_PER_THREAD if isinstance(X, np.ndarray) else is_dask(X):
         faults = open_source(X, row_cost=X.shape[1], n_jobs=n_jobs).map(_first_fault)
         fault = next(filter(None, faults), None)
+    elif all_finite(_values(X)):
+        return
     else:
         fault = _first_fault(Block(X, None, 0))
     if fault is not None:
@@ -84,11 +86,14 @@ def require_finite(
         )
 
 
+def _values(rows: Any) -> np.ndarray:
+    return (rows if isinstance(rows, np.ndarray) else rows.data).ravel()
+
+
 def _first_fault(block: Block) -> tuple[int, int, float] | None:
     """The row, column and value of the first entry that is not finite."""
     rows = block.rows
-    values = (rows if isinstance(rows, np.ndarray) else rows.data).ravel()
-    if all_finite(values):
+    if all_finite(_values(rows)):
         return None
     bad = sparse.coo_array(rows if sparse.issparse(rows) else np.where(np.isfinite(rows), 0, rows))
     first = np.argmin(np.isfinite(bad.data))

@@ -226,7 +226,7 @@ def scatters(space: Space, samples: Samples, is_robust: bool) -> np.ndarray:
 def _describe(
     block: Block, space: Space, centers: Centers, m: float, beta: float, count: bool
 ) -> tuple:
-    out: list = [block.state.get(name) for name in ("labels", "memberships", "squares")]
+    out: list = [*map(block.state.get, ("labels", "memberships", "squares"))]
     totals = space.describe(block, centers, m, beta, *out)
     return (*totals, np.bincount(out[0], minlength=len(centers.points))) if count else totals
 

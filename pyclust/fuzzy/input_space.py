@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
+from .._core.arrays import is_dask
 from .._core.blocks import Block, Source, open_source
 from .._core.pairs import unit_rows
 from .._core.scaling import measure_extent
@@ -58,7 +59,7 @@ class InputSpace(Space):
 
     def source(self, rows: Any, weights: np.ndarray | None, k: int, n_jobs: int | None) -> Source:
         view_starts, _, rates, _ = self._layout
-        if not sparse.issparse(rows):  # A vector instruction counts as one multiply-add.
+        if isinstance(rows, np.ndarray) or is_dask(rows):  # One multiply-add is one vector's.
             cost = (k + 2) * (int(view_starts[-1]) + 8 * len(rates)) // 4
         else:  # Each block pays for k × d dense sums, so it needs many values for each column.
             per_row = 1 + rows.nnz / rows.shape[0]

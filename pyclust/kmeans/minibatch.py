@@ -133,6 +133,9 @@ class MiniBatchKMeans(IterativeClusterer):
             # The start's sample counts as seen, so that one batch cannot undo its work.
             starved_below, means.counts = 0, np.full(k, min(self._start_size(), n_rows) / k)
 
+        if starved_below:  # With a generator of its own, it cannot tell if batches are drawn early.
+            means.rng = np.random.default_rng(training.rng.integers(2**63))
+
         converged = False
         batches = _batches(points, training, size, k)
         for _ in steps(max_iter * n_rows // size, "mini-batch k-means", self.verbose):
@@ -179,9 +182,7 @@ class MiniBatchKMeans(IterativeClusterer):
 
 def _batches(points: Points, training: TrainingSet, size: int, k: int) -> Iterator[Points]:
     """Rows drawn with replacement, in proportion to their weights."""
-    rows, weights = training.rows, training.weights
-    # A generator of their own, so that drawing batches early changes nothing.
-    rng = np.random.default_rng(training.rng.integers(2**63))
+    rows, weights, rng = training.rows, training.weights, training.rng
     pick = None if weights is None else weighted_picker(weights)
     n_together = 1
     if is_dask(rows):

@@ -103,6 +103,12 @@ def test_given_outlier_weights():
     assert_same_fit(clone(model).fit(awkward(PLANES)), model.fit(PLANES))
 
 
+def test_many_wide_centres():
+    X = np.random.default_rng(0).normal(size=(400, 300))
+    model = KMeans(100, init=X[:100])
+    assert_same_fit(clone(model).fit(da.from_array(X, 100)), model.fit(X))
+
+
 def test_unix_times():
     X = da.from_array(np.array([[0], [1], [2], [10], [11], [12]]) + 1.7e9, 2)
     model = KMeans(2, random_state=0).fit(X)
