@@ -4,6 +4,8 @@ Each subcommand is a module with `add_parser` and `run`. Only `run` imports the 
 so that `--help` answers at once.
 """
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -13,10 +15,16 @@ from . import compare, fit, predict, solvers
 from .terminal import Parser, complain
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as shells report those signals
+_OBJECTS_PER_COLLECTION = 500_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
+    if (
+        argv is None
+    ):  # Our own process. Collecting the libraries' objects is a sixth of a short run.
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.preprocessing import OneHotEncoder
 
 from .._core.base import TrainingSet
 from .._core.validation import check_choice, check_integer, check_number, check_rows
@@ -107,6 +106,8 @@ class KMeansFeaturizer(IterativeClusterer):
                 f"y needs {training.n_given_rows} rows, as X has, not shape {target.shape}."
             )
         if target.dtype.kind not in "biuf":
+            from sklearn.preprocessing import OneHotEncoder  # slow to import
+
             target = OneHotEncoder(sparse_output=False).fit_transform(
                 target.reshape(len(target), -1)
             )
