@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -14,6 +15,7 @@ from .atomic import FilePath, check_writable, replacing
 from .delimited import write_delimited
 
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 1_048_575, 16_384, 32_767
+_ROWS_AT_ONCE = 16_384
 _LONGEST_EXACT = 10**15  # Spreadsheets and JavaScript round longer whole numbers.
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
 _LATEX = str.maketrans(
@@ -55,7 +57,7 @@ def write_to(
 
 def _write_json(file: BinaryIO, frame: pd.DataFrame, numerals: Collection[str]) -> None:
     names = [str(name) for name in frame.columns]
-    encode = json.JSONEncoder(ensure_ascii=False).encode
+    encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
     file.write(b"[")
     for position, row in enumerate(_typed_rows(frame, numerals)):
         record = encode(dict(zip(names, row, strict=True)))
@@ -73,7 +75,9 @@ def _write_sheet(file: BinaryIO, frame: pd.DataFrame, numerals: Collection[str])
     with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
         sheet = book.add_worksheet()
         sheet.add_write_handler(str, type(sheet).write_string)  # never a formula or a link
-        for position, row in enumerate([map(str, frame.columns), *_typed_rows(frame, numerals)]):
+        for position, row in enumerate(
+            chain([map(str, frame.columns)], _typed_rows(frame, numerals))
+        ):
             if sheet.write_row(position, 0, row):
                 raise ValueError(
                     f"A sheet's cell holds {_SHEET_CELL:,} characters. Write .csv instead."
@@ -99,42 +103,57 @@ def _are_numeric(frame: pd.DataFrame, numerals: Collection[str]) -> list[bool]:
     return [name in numerals or dtype.kind in "iuf" for name, dtype in frame.dtypes.items()]
 
 
-def _rows(frame: pd.DataFrame, convert: Callable[[Any, Any], Any]) -> list[tuple]:
-    """The rows, after `convert(name, cell)` of each cell. Missing cells are None."""
-    columns = [
-        [
-            None if is_missing else convert(name, cell)
-            for cell, is_missing in zip(column.tolist(), column.isna(), strict=True)
-        ]
-        for name, column in frame.items()
-    ]
-    return list(zip(*columns, strict=True))
+def _listed(column: pd.Series, convert: Callable[[Any], Any] | None) -> list:
+    """The cells as Python's own values, converted, and with None for the missing."""
+    cells = column.to_numpy(object, copy=True, na_value=None).tolist()
+    return cells if convert is None else [None if c is None else convert(c) for c in cells]
 
 
-def _typed_rows(frame: pd.DataFrame, numerals: Collection[str]) -> list[tuple]:
-    def typed(name: Any, cell: Any) -> Any:
-        if name in numerals and not re.search(r"\d", cell):  # such as NA
-            return None
-        if name in numerals and not re.match(r"[-+]?0\d", cell):  # 007 is a code.
-            cell = int(cell) if re.fullmatch(r"[-+]?\d+", cell) else float(cell)
-        cell = cell.item() if isinstance(cell, np.generic) else cell
-        if isinstance(cell, int):
-            return cell if abs(cell) < _LONGEST_EXACT else str(cell)
-        return cell if isinstance(cell, float) and np.isfinite(cell) else str(cell)
+def _typed_rows(frame: pd.DataFrame, numerals: Collection[str]) -> Iterator[tuple]:
+    """Rows of numbers, text and None, made a part at a time."""
+    for start in range(0, len(frame), _ROWS_AT_ONCE):
+        part = frame.iloc[start : start + _ROWS_AT_ONCE].items()
+        yield from zip(*(_typed(column, name in numerals) for name, column in part), strict=True)
 
-    return _rows(frame, typed)
+
+def _typed(column: pd.Series, is_numerals: bool) -> list:
+    if is_numerals:
+        if column.str.contains(r"^[-+]?(?:0\d|\d{16})|^\D*$").any():
+            return _listed(column, _from_numeral)
+        is_whole = not column.str.contains("[.eE+]").any()
+        return _listed(column.astype("int64[pyarrow]" if is_whole else "float64[pyarrow]"), None)
+    is_plain = column.dtype.kind in "iuf" and bool(
+        (column.dropna().astype(float).abs() < _LONGEST_EXACT).all()
+    )
+    return _listed(column, None if is_plain else _from_object)
+
+
+def _from_numeral(cell: str) -> Any:
+    if not re.search(r"\d", cell):  # such as NA
+        return None
+    if re.match(r"[-+]?0\d", cell):  # 007 is a code.
+        return cell
+    return _from_object(int(cell) if re.fullmatch(r"[-+]?\d+", cell) else float(cell))
+
+
+def _from_object(cell: Any) -> Any:
+    cell = cell.item() if isinstance(cell, np.generic) else cell
+    if isinstance(cell, int):
+        return cell if abs(cell) < _LONGEST_EXACT else str(cell)
+    return cell if isinstance(cell, float) and np.isfinite(cell) else str(cell)
 
 
 def _shown_rows(frame: pd.DataFrame, escape: Callable[[str], str]) -> list[list[str]]:
     """The header and rows as people should read them: one line each, and floats rounded."""
 
-    def shown(_: Any, cell: Any) -> str:
+    def shown(cell: Any) -> str:
         if isinstance(cell, float):
             return f"{cell:z.0f}" if 1e3 <= abs(cell) < _LONGEST_EXACT else f"{cell:z.4g}"
         return escape(re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", str(cell)))
 
-    header = [shown(None, name) for name in frame.columns]
-    return [header, *([cell or "" for cell in row] for row in _rows(frame, shown))]
+    header = [shown(name) for name in frame.columns]
+    rows = zip(*(_listed(column, shown) for _, column in frame.items()), strict=True)
+    return [header, *([cell or "" for cell in row] for row in rows)]
 
 
 _WRITERS: dict[str, Callable[[BinaryIO, pd.DataFrame, Collection[str]], None]] = {

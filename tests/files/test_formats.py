@@ -131,3 +131,13 @@ def test_a_file_that_is_not_what_its_name_says(tmp_path, suffix, content):
     (path := tmp_path / f"a{suffix}").write_bytes(content)
     with pytest.raises(ValueError, match="cannot be read as"):
         read_table(path)
+
+
+def test_arff_with_strings_and_bad_cells(tmp_path):
+    text = ARFF.replace("{1,2}", "STRING").replace(",1,'", r",'it\'s, 5%', '")
+    (path := tmp_path / "a.arff").write_text(text, "utf-8")
+    assert read_table(path, label="code").y.iloc[0] == "it's, 5%"
+    for row, message in [("1,x,1,长", "row 13, column 'größe'"), ("1,2,3,4,5", "row 13 has more")]:
+        path.write_text(f"{text}% comment\n{row}\n", "utf-8")
+        with pytest.raises(ValueError, match=message):
+            read_table(path)

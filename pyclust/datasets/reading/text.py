@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from statistics import mode
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import pandas as pd
 import pyarrow as pa
@@ -38,7 +38,7 @@ def read_text(file: BinaryIO, hints: Hints) -> Cells:
         with suppress(pa.ArrowInvalid):
             columns = _read_regular(body, separator, layout.most_cells, n_quotes > 0)
     if columns is None:
-        columns = _read_ragged(body, separator, layout.most_cells, layout.first_row)
+        columns = read_ragged(body, separator, layout.most_cells, layout.first_row)
 
     # Files with semicolons come from places where a point may group thousands.
     doubtful = ",." if separator == ";" else ","
@@ -58,7 +58,7 @@ def _first_lines(data: bytes, n_skipped: int) -> list[str]:
     return lines
 
 
-def _reader(lines: list[str], separator: str) -> "csv.Reader":  # type: ignore[name-defined]
+def _reader(lines: list[str], separator: str) -> Any:
     cleaned: Iterator[str] = iter(lines)
     if separator == " ":
         cleaned = (line.replace("\t", " ").strip(" \r\n") + "\n" for line in lines)
@@ -99,7 +99,10 @@ def _read_regular(body: pa.Buffer, separator: str, width: int, is_quoted: bool) 
     ).columns
 
 
-def _read_ragged(body: pa.Buffer, separator: str, width: int, first_row: int) -> list:
+def read_ragged(
+    body: pa.Buffer, separator: str, width: int, first_row: int, **dialect: str
+) -> list:
+    """Columns of text, from rows of up to `width` cells."""
     try:
         cells = pd.read_csv(
             pa.BufferReader(body),
@@ -111,6 +114,7 @@ def _read_ragged(body: pa.Buffer, separator: str, width: int, first_row: int) ->
             keep_default_na=False,
             na_values=[""],
             low_memory=False,
+            **dialect,
         )
     except pd.errors.ParserError as error:
         if found := re.search(r"fields in line (\d+)", str(error)):
@@ -121,4 +125,6 @@ def _read_ragged(body: pa.Buffer, separator: str, width: int, first_row: int) ->
         if found := re.search(r"starting at row (\d+)", str(error)):
             raise ValueError(f"row {int(found[1]) + first_row} has an unclosed quote.") from None
         raise
+    if not isinstance(cells.index, pd.RangeIndex):  # pandas makes an index of the spare cells
+        raise ValueError(f"row {first_row} has too many cells.")
     return [pa.array(column, pa.large_string()) for _, column in cells.items()]
