@@ -26,7 +26,7 @@ for position, (title, model, X) in enumerate(panels, 1):
     figure.text((position - 0.5) / 3, 0.93, title, family="monospace", size=12, ha="center")
     ax.set_axis_off()
     if X is planes:
-        ax.set_box_aspect(None, zoom=1.6)
+        ax.set_box_aspect(None, zoom=1.42)
     else:
         ax.set_aspect("equal")
 figure.savefig(Path(__file__).with_name("planes.png"), dpi=100)

@@ -97,7 +97,7 @@ def _encoded(values: dict[str, Any], arrays: dict[str, np.ndarray]) -> dict[str,
         try:
             encoded[name] = encode(value, arrays)
         except UnstorableError as error:
-            is_only_for_fits = name in ("init", "solver", "random_state")
+            is_only_for_fits = name in ("init", "solver", "random_state", "weights")
             cure = f"Predictions do not need it: change {name} with set_params after the fit."
             raise ValueError(
                 f"A model file cannot hold {error}, found in {name}. "
