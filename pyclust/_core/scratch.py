@@ -6,6 +6,7 @@ import os
 import shutil
 import tempfile
 import threading
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -32,8 +33,12 @@ def mapped_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
         file.truncate(n_bytes)
         if hasattr(os, "posix_fallocate"):  # Else a disk that fills up later kills the process.
             os.posix_fallocate(file.fileno(), 0, n_bytes)
-        # Made by numpy.memmap itself, joblib would try to open it again by name.
-        return np.ndarray(shape, dtype, mmap.mmap(file.fileno(), n_bytes)).view(np.memmap)
+        memory = mmap.mmap(file.fileno(), n_bytes)
+    # Each page faults again once Linux has written it out, so large pages are far cheaper.
+    with suppress(AttributeError, OSError):
+        memory.madvise(mmap.MADV_HUGEPAGE)
+    # Had numpy.memmap made it, joblib would try to open it again by name.
+    return np.ndarray(shape, dtype, memory).view(np.memmap)
 
 
 def require_disk(n_bytes: float, job: str, way_out: str) -> None:

@@ -16,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
+from .._core.arrays import require_collectable
 from .._core.blocks import Block
 from .._ext.plane_sides import Hinges
 from ..solvers import LowRank
@@ -53,6 +54,8 @@ def minimize_hinges(
     `quadratics` holds each cluster's M. `guesses` are planes near the answers, by default those of
     the last pass; they only save time.
     """
+    if not screening:
+        require_collectable(partition.workspace.source.rows, "screening=False")
     if guesses is None:
         last = partition.last_planes
         guesses = np.zeros(quadratics.shape[:2]) if last is None else last

@@ -1,26 +1,14 @@
-import logging
-
 import pytest
 
+from benchmarks.cluster import local_cluster
 from pyclust._core import arrays, scratch
 
 
 @pytest.fixture(scope="module")
 def client():
     """Two worker processes on loopback."""
-    distributed = pytest.importorskip("distributed")
-    with (
-        distributed.LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address=None,
-            memory_limit="2GB",
-            silence_logs=logging.CRITICAL,
-            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        ) as cluster,
-        distributed.Client(cluster) as client,
-    ):
+    pytest.importorskip("distributed")
+    with local_cluster(memory_limit="2GB") as client:
         yield client
 
 

@@ -173,6 +173,7 @@ def test_bad_input_is_named():
         pyclust.BisectingKMeans(3, random_state=0),
         pyclust.KernelKMeans(3, centers="feature", random_state=0),
         KPC(3, init="nng", keep="best"),
+        TWSVC(3, screening=False, max_cccp_iter=1, random_state=0),
     ],
     ids=lambda model: type(model).__name__,
 )
