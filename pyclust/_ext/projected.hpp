@@ -12,6 +12,7 @@ namespace pyclust {
 PYCLUST_PASS(nearest_on_axes)
 PYCLUST_PASS(nearest_in_bases)
 PYCLUST_PASS(sum_gaps)
+PYCLUST_PASS(encode_rows)
 PYCLUST_PASS(local_variances)
 PYCLUST_PASS(mixture_sums)
 PYCLUST_PASS(mark_dense)

@@ -15,6 +15,7 @@ def nearest_in_bases(
 def sum_gaps(
     rows: ndarray, labels: ndarray, weights: ndarray | None, centers: ndarray, power: int
 ) -> ndarray: ...
+def encode_rows(rows: ndarray, center: ndarray) -> ndarray: ...
 def local_variances(
     queries: ndarray,
     points: ndarray,

@@ -10,6 +10,7 @@ cdef extern from "projected.hpp" nogil:
     void c_axes "pyclust::nearest_on_axes"(int, ...) except +
     void c_bases "pyclust::nearest_in_bases"(int, ...) except +
     void c_gaps "pyclust::sum_gaps"(int, ...) except +
+    void c_encode "pyclust::encode_rows"(int, ...) except +
     void c_variances "pyclust::local_variances"(int, ...) except +
     double c_mixture "pyclust::mixture_sums"(int, ...)
     void c_dense "pyclust::mark_dense"(int, ...)
@@ -74,11 +75,19 @@ def sum_gaps(
     return sums
 
 
+def encode_rows(const double[:, ::1] rows, const double[::1] center):
+    codes = np.empty((rows.shape[0], (rows.shape[1] + 1) // 2 + 2), np.int32)
+    cdef int32_t[:, ::1] out = codes
+    with nogil:
+        c_encode(level, &rows[0, 0], rows.shape[0], rows.shape[1], &center[0], &out[0, 0])
+    return codes
+
+
 def local_variances(
     const double[:, ::1] queries,
     const double[:, ::1] points,
     const double[::1] center,
-    const float[:, :, ::1] panels,
+    const int32_t[:, :, ::1] panels,
     Py_ssize_t rank,
     double[:, ::1] variances,
 ):

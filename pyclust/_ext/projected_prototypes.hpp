@@ -37,17 +37,25 @@ PYCLUST_INLINE void label_rows(const T* rows, Index n, Index d, Index k, int32_t
 template <class T>
 void nearest_on_axes(const T* rows, Index n, Index d, const double* centers, const double* factors,
                      const double* offsets, Index k, int power, int32_t* labels, double* least) {
-  label_rows(rows, n, d, k, labels, least, [&](Index c, const double* panel, PanelCosts& costs) {
-    for (Index j = 0; j < d; ++j) {
-      const double factor = factors[c * d + j], center = centers[c * d + j];
-      if (factor == 0) continue;
-      for (int v = 0; v < kPanelVectors; ++v) {
-        const Vec<double> gap = load(panel + j * kPanelRows + v * kLanes<double>) - center;
-        costs[v] += factor * max(power == 1 ? abs(gap) : gap * gap, Vec<double>{});
+  // max() turns NaN into this zero, in one instruction if the compiler cannot see its value.
+  const Vec<double> zero = splat(abs(0 * centers[0]));
+  auto label_by = [&](auto measure) {
+    label_rows(rows, n, d, k, labels, least, [&](Index c, const double* panel, PanelCosts& costs) {
+      for (Index j = 0; j < d; ++j) {
+        const double factor = factors[c * d + j], center = centers[c * d + j];
+        if (factor == 0) continue;
+        for (int v = 0; v < kPanelVectors; ++v) {
+          const Vec<double> gap = load(panel + j * kPanelRows + v * kLanes<double>) - center;
+          costs[v] += factor * max(measure(gap), zero);
+        }
       }
-    }
-    for (auto& each : costs) each += offsets[c];
-  });
+      for (auto& each : costs) each += offsets[c];
+    });
+  };
+  if (power == 1)
+    label_by([](Vec<double> gap) { return abs(gap); });
+  else
+    label_by([](Vec<double> gap) { return gap * gap; });
 }
 
 // The cost is ‖basis · x − level‖², where each cluster's basis has `rank` rows.

@@ -1,11 +1,11 @@
 // The variance of each feature over a row's nearest points.
 //
 // With √n neighbours, keeping them in order costs more than finding them, and a variance needs no
-// order. So pairs are scored by x·y − ½‖y‖² in float32, a bisection finds the score that just
-// enough points reach, and only the points within rounding error of it are measured exactly.
+// order. So pairs are scored by x·y − ½‖y‖² from short codes, a bisection finds the score that
+// just enough points reach, and only the points within rounding error of it are measured exactly.
 #pragma once
 
-#include "pairs.hpp"
+#include "projected_codes.hpp"
 
 namespace pyclust::PYCLUST_LEVEL {
 
@@ -41,28 +41,28 @@ inline Bracket bracket_rank(const float* values, Index size, Index rank, Index s
 // Picks a query's `rank` nearest points from its scores; of equally near points, the first.
 class NearestSet {
  public:
-  NearestSet(const double* points, Index m, Index d, Index rank)
+  NearestSet(const double* points, Index m, Index d, Index rank, Index n_slots)
       : points_(points),
         d_(d),
         rank_(rank),
         n_scores_(round_up(m, 64)),
-        n_slots_(min(n_scores_, round_up(3 * rank, 64))),
-        slots_(n_slots_),
+        n_slots_(n_slots),
+        has_slots_(min(n_slots, m / kTileVectors) >= rank),
+        error_(code_error(d) * (1 + 8 * __builtin_sqrtf(code_error(d)))),
         kept_scores_(n_scores_ + 64),
         kept_(n_scores_ + 64),
         chosen_(rank + 1),
         squares_(rank) {}
 
-  // `norm` is the query's squared length in the frame of the scores.
+  // `scores` are followed by their slots. `norm` is the query's squared length in their frame.
   const int32_t* pick(const double* query, const float* scores, float norm) {
     // Each slot holds the best of some scores, so enough points reach the slots' bracket.
-    std::memcpy(slots_, scores, n_slots_ * sizeof(float));
-    for (Index first = n_slots_; first < n_scores_; first += n_slots_)
-      for (Index s = 0, end = min(n_slots_, n_scores_ - first); s < end; s += kLanes<float>)
-        store(slots_ + s, max(load(slots_ + s), load(scores + first + s)));
-    const float bar = bracket_rank(slots_, n_slots_, rank_, rank_ / 8 + 1).low;
-    // A score is off by at most ε(‖x‖² + ‖y‖²), and ‖y‖² ≤ 2‖x‖² + 2‖x − y‖².
-    const float error = (d_ + 16) * 0x1p-23f * (3 * norm + 2 * abs(norm - 2 * bar)) + 0x1p-100f;
+    const float* source = has_slots_ ? scores + n_scores_ : scores;
+    const float bar =
+        bracket_rank(source, has_slots_ ? n_slots_ : n_scores_, rank_, rank_ / 8 + 1).low;
+    // Two scores may be off in opposite ways, and ‖y‖ ≤ ‖x‖ + ‖x − y‖ for any point that matters.
+    const float reach = __builtin_sqrtf(norm) + __builtin_sqrtf(abs(norm - 2 * bar));
+    const float error = 2 * error_ * (norm + reach * reach) + 0x1p-90f;
 
     const Index n_kept = keep_above(scores, bar - error);
     const Bracket edge = bracket_rank(kept_scores_, n_kept, rank_, 2);
@@ -108,7 +108,9 @@ class NearestSet {
 
   const double* points_;
   const Index d_, rank_, n_scores_, n_slots_;
-  Buffer<float> slots_, kept_scores_;
+  const bool has_slots_;  // enough of them, with a point in each
+  const float error_;     // with room for that of the bar itself
+  Buffer<float> kept_scores_;
   Buffer<int32_t> kept_, chosen_;
   Buffer<double> squares_;
 };
@@ -133,40 +135,62 @@ inline void variances_of(const double* points, Index d, const int32_t* chosen, I
   });
 }
 
-// `points` are padded to a multiple of 8 columns. `panels` hold them less `center`, 64 at a time
-// as (d + 1) × 64, with −½‖y‖² last; it is −∞ for the padding.
+// Scores kTileRows coded queries against the points in [first, end). A query's line of `scores`
+// goes on with its slots, which take turns at keeping the best of a few scores.
+inline __attribute__((noinline)) void score_points(const int32_t* queries, const int32_t* panels,
+                                                   Index words, Index first, Index end,
+                                                   float* scores, float* slots, Index n_slots,
+                                                   Index stride) {
+  constexpr int lanes = kLanes<float>;
+  for (Index slot = first / kTileVectors % n_slots; first < end; first += kPanelWidth<float>) {
+    const int32_t* panel = panels + (first & -64) * (words + 2) + (first & 63);
+    Tile<int32_t, kTileRows, kTileVectors> tile;
+    tile.fold(queries, words + 2, 1, panel, 64, words, AddPairProducts{});
+    const int32_t *units = panel + words * 64, *offsets = units + 64;
+    PYCLUST_UNROLL
+    for (int r = 0; r < kTileRows; ++r) {
+      const float unit = float_at(queries + r * (words + 2) + words);
+      Vec<float> best = load(slots + r * stride + slot);
+      PYCLUST_UNROLL
+      for (int v = 0; v < kTileVectors; ++v) {
+        const Vec<float> product = __builtin_convertvector(tile.at[r][v], Vec<float>) * unit;
+        const Vec<float> score =
+            product * (Vec<float>)load(units + v * lanes) + (Vec<float>)load(offsets + v * lanes);
+        store(scores + r * stride + first + v * lanes, score), best = max(best, score);
+      }
+      store(slots + r * stride + slot, best);
+    }
+    slot = slot + lanes < n_slots ? slot + lanes : 0;
+  }
+}
+
+// `points` are padded to a multiple of 8 columns. `panels` hold their codes, transposed 64 at a
+// time; the padding has an infinite length.
 template <class T>
 void local_variances(const T* queries, Index n, Index d, const double* points, Index m,
-                     const double* center, const float* panels, Index rank, double* variances) {
+                     const double* center, const int32_t* panels, Index rank, double* variances) {
   // Wide points are worth reading from memory for more queries at once.
-  const Index batch = kTileRows * min<Index>(1 + d / 16, 8), n_scores = round_up(m, 64);
-  const Index stride = n_scores + 16;
-  Buffer<float> moved(batch * (d + 1)), norms(batch), scores(batch * stride);
-  Buffer<double> exact(batch * d);
-  NearestSet nearest(points, m, d, rank);
+  const Index batch = kTileRows * min<Index>(1 + d / 32, 8), words = code_words(d);
+  const Index n_scores = round_up(m, 64), chunk = round_up(1 + 3000 / (words + 2), 64);
+  const Index n_slots = min(n_scores / kTileVectors, round_up(3 * rank, 64));
+  const Index stride = n_scores + n_slots + 16;  // a query's scores, then its slots
+  Buffer<int32_t> codes(batch * (words + 2));
+  Buffer<float> scores(batch * stride);
+  Buffer<double> exact(d);
+  NearestSet nearest(points, m, d, rank, n_slots);
   for (Index start = 0; start < n; start += batch) {
     const Index count = min(batch, n - start);
+    encode_rows(queries + start * d, count, d, center, codes.data());
+    for (Index i = 0; i < count; ++i)
+      for (Index s = 0; s < n_slots; ++s) scores[i * stride + n_scores + s] = -kInfinity<float>;
+    for (Index first = 0; first < n_scores; first += chunk)
+      for (Index top = 0; top < count; top += kTileRows)
+        score_points(codes + top * (words + 2), panels, words, first, min(first + chunk, n_scores),
+                     scores + top * stride, scores + top * stride + n_scores, n_slots, stride);
     for (Index i = 0; i < count; ++i) {
-      for (Index j = 0; j < d; ++j) {
-        exact[i * d + j] = queries[(start + i) * d + j];
-        moved[i * (d + 1) + j] = exact[i * d + j] - center[j];
-      }
-      moved[i * (d + 1) + d] = 1, norms[i] = squared_distance(exact + i * d, center, d, 1.0);
-    }
-    for (Index first = 0; first < n_scores; first += kPanelWidth<float>)
-      for (Index top = 0; top < count; top += kTileRows) {
-        Tile<float, kTileRows, kTileVectors> tile;
-        const float* panel = panels + first / 64 * 64 * (d + 1) + first % 64;
-        tile.fold(moved + top * (d + 1), d + 1, 1, panel, 64, d + 1);
-        PYCLUST_UNROLL
-        for (int r = 0; r < kTileRows; ++r) {
-          PYCLUST_UNROLL
-          for (int v = 0; v < kTileVectors; ++v)
-            store(scores + (top + r) * stride + first + v * kLanes<float>, tile.at[r][v]);
-        }
-      }
-    for (Index i = 0; i < count; ++i) {
-      const int32_t* chosen = nearest.pick(exact + i * d, scores + i * stride, norms[i]);
+      const float norm = -2 * float_at(codes + i * (words + 2) + words + 1);
+      for (Index j = 0; j < d; ++j) exact[j] = queries[(start + i) * d + j];
+      const int32_t* chosen = nearest.pick(exact, scores + i * stride, norm);
       variances_of(points, d, chosen, rank, variances + (start + i) * d);
     }
   }

@@ -4,7 +4,7 @@ import numpy as np
 
 from .._core.pairs import for_each_span
 from .._core.threads import resolve_jobs, run_in_order
-from .._ext.projected import local_variances
+from .._ext.projected import encode_rows, local_variances
 
 _PANEL = 64
 _CHUNK = 2**16
@@ -20,11 +20,9 @@ class RowSparsity:
         m, d = self._sample.shape
         center = np.median(self._sample[:: -(-m // 15)], axis=0)
         points = np.pad(self._sample, [(0, 0), (0, -d % 8)])
-        moved = np.zeros((m + -m % _PANEL, d + 1), np.float32)
-        np.subtract(self._sample, center, out=moved[:m, :d], casting="same_kind")
-        moved[:, d] = np.einsum("ij,ij->i", moved, moved) / -2
-        moved[m:, d] = -np.inf
-        panels = np.ascontiguousarray(moved.reshape(-1, _PANEL, d + 1).mT)
+        codes = np.pad(encode_rows(self._sample, center), [(0, -m % _PANEL), (0, 0)])
+        codes.view(np.float32)[m:, -1] = -np.inf
+        panels = np.ascontiguousarray(codes.reshape(-1, _PANEL, codes.shape[1]).mT)
         out = np.empty(rows.shape)
         for_each_span(
             lambda span: local_variances(

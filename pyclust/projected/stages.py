@@ -76,6 +76,10 @@ class StagedClusterer(PrototypeClusterer):
             )
         return int(self.n_neighbors)
 
+    def _search_rows(self, n_rows: int, rng: np.random.Generator) -> np.ndarray | slice:
+        size = max(_SEARCH_ROWS, _SEARCH_ROWS_PER_CLUSTER * self.n_clusters)
+        return sample_indices(n_rows, size, rng)
+
     def _find_outliers(self, table: Table, relevance: np.ndarray) -> np.ndarray:
         if self._gaussians is not None:
             return table.nearest(self._gaussians)[0] == len(self._gaussians.centers) - 1
@@ -96,7 +100,10 @@ class StagedClusterer(PrototypeClusterer):
         features = np.asarray(marks.any(0) & ~marks.all(0))
         self._features: np.ndarray = features if features.any() else ~features
         masked = hide_irrelevant(table, relevance, self._features)
-        centers = seed_centers(table.take(kept), k, rng)
+        some = np.arange(table.n_rows)[kept][self._search_rows(len(marks), rng)]
+        centers = seed_centers(table.take(some), k, rng)
+        if len(some) < len(marks):  # Most passes are then made on a sample.
+            centers = masked_kmeans(masked.take(some), centers, solver, self.max_iter).model.centers
         fit = masked_kmeans(masked.take(kept), centers, solver, self.max_iter)
         fit.model, fit.labels = fill_gaps(masked, fit.model, masked.nearest(fit.model)[0], k)
         self._hides_values = len(fit.model.centers) == k
@@ -109,7 +116,7 @@ class StagedClusterer(PrototypeClusterer):
         self, table: Table, relevance: np.ndarray, solver: TrackedSolver, rng: np.random.Generator
     ) -> Fit:
         k, self._features = self.n_clusters, np.ones(table.n_features, bool)
-        chosen = sample_indices(table.n_rows, max(_SEARCH_ROWS, _SEARCH_ROWS_PER_CLUSTER * k), rng)
+        chosen = self._search_rows(table.n_rows, rng)
         sample, marks = table.take(chosen), relevance[chosen]
         centers = _kmeans(sample, k, rng, self.max_iter)
         plain = nearest_center(sample.rows, centers)
