@@ -20,7 +20,10 @@ void best_partners(const T* clusters, Index n_groups, Index d, const Index* quer
     for (Index first = 0; first < n_groups * group; first += 2 * lanes) {
       const T* others = clusters + first / group * d * 2 * group + first % group;
       Vec<double> sums[2] = {}, counts[2] = {};
-      for (Index j = 0; j < d * 2 * group; j += 2 * group)
+      for (Index feature = 0, j = 0; feature < d; ++feature, j += 2 * group) {
+        // Under strict demands, most merges soon miss too many features.
+        const double needed = least_features - (d - feature);
+        if (feature % 8 == 7 && !less_bits(splat(needed - 0.5), max(counts[0], counts[1]))) break;
         for (int v = 0; v < 2; ++v) {
           const T* at = others + j + v * lanes;
           const Vec<double> gap = load_as<double>(at) - double(own[j]);
@@ -29,6 +32,7 @@ void best_partners(const T* clusters, Index n_groups, Index d, const Index* quer
           sums[v] = relevance >= least_relevance ? sums[v] + relevance : sums[v];
           counts[v] = relevance >= least_relevance ? counts[v] + 1 : counts[v];
         }
+      }
       for (int v = 0; v < 2; ++v) {
         const Vec<double> allowed = counts[v] >= least_features ? sums[v] : splat(best);
         for_each_bit(less_bits(splat(best), allowed), [&](int lane) {

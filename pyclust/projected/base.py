@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,7 @@ from .._core.validation import Seed, check_integer
 from .loop import Fit, fill_gaps
 from .table import Frame, Table
 
-TIGHT = 0.2  # the share of the overall variance below which a direction counts for `n_dims`
-_MAX_GUESSES = 4
+_MAX_RECOUNTS = 2
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -69,19 +69,23 @@ def search_dims(
     sample: Table,
     search: Callable[[int], Fit],
     count_tight: Callable[[Table, Fit], float],
+    guesses: tuple[float, ...],
 ) -> tuple[int, Fit]:
     """Search with the user's `n_dims`, or else with as many as the clusters turn out to have.
 
-    That count starts low, as too many dimensions ruin a search and too few only weaken it.
+    A poor guess blurs the clusters, which lowers that count, so the highest first count is taken.
     """
     if n_dims is not None:
         if check_integer("n_dims", n_dims) > n_features:
             raise ValueError(f"n_dims={n_dims} is more than n_features={n_features}. Lower it.")
         size = min(int(n_dims), sample.n_features)
         return size, search(size)
-    fits: dict[int, Fit] = {}
-    size = min(2, sample.n_features)
-    while size not in fits and len(fits) < _MAX_GUESSES:
-        fits[size] = fit = search(used := size)
-        size = min(max(2, round(count_tight(sample, fit))), sample.n_features)
-    return (size, fits[size]) if size in fits else (used, fit)
+    search = cache(search)
+
+    def held(size: float) -> int:
+        return min(max(2, round(size)), sample.n_features)
+
+    size = max(held(count_tight(sample, search(held(guess)))) for guess in guesses)
+    for _ in range(_MAX_RECOUNTS):
+        size = held(count_tight(sample, search(size)))
+    return size, search(size)

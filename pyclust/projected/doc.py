@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._core.base import TrainingSet
+from .._core.blocks import Block
 from .._core.progress import steps
 from .._core.threads import resolve_jobs, run_in_order
 from .._core.validation import check_integer, check_number
@@ -55,7 +56,7 @@ class DOC(ProjectedClusterer):
     Attributes
     ----------
     labels_ : (n,) array
-        The first box that holds each row, or −1.
+        Of the boxes that hold each row, the one of most features and then the nearest, or −1.
     subspaces_ : (k, d) boolean array
     cluster_centers_ : (k, d) array
     width_ : float
@@ -90,18 +91,20 @@ class DOC(ProjectedClusterer):
             self._width = check_number("width", self.width, above=0) * self._frame.scale
         # The slack keeps a box of exactly αn rows from being lost to rounding.
         least = self.alpha * table.source.total_weight * (1 - 1e-9)
-        self.labels_ = np.full(table.n_rows, -1, np.int32)
         left, boxes = np.arange(table.n_rows), []
-        for cluster in steps(int(1 / self.alpha) + 1, "boxes", self.verbose):
+        for _ in steps(int(1 / self.alpha) + 1, "boxes", self.verbose):
             if not len(left):
                 break
             search = _Search(table.take(left), self._width, least, -math.log(self.beta))
             if (box := search.run(*draws, training.rng)) is None:
                 break
-            inside = search.members(box)
-            self.labels_[left[inside]], left = cluster, left[~inside]
+            left = left[~search.members(box)]
             boxes.append(box)
-        self._boxes, shape = boxes, (len(boxes), table.n_features)
+        self._boxes, self.labels_ = boxes, self._label(table, boxes)
+        if len(used := np.unique(self.labels_[self.labels_ >= 0])) < len(boxes):
+            self._boxes = boxes = [boxes[i] for i in used]
+            self.labels_ = self._label(table, boxes)
+        shape = len(boxes), table.n_features
         self.cluster_centers_ = self._frame.leave(np.reshape([box.center for box in boxes], shape))
         self.subspaces_ = self._frame.widen(np.zeros(shape, bool))
         for subspace, box in zip(self.subspaces_, boxes, strict=True):
@@ -128,11 +131,23 @@ class DOC(ProjectedClusterer):
         return int(2 / alpha), n_trials, max(1, int(r))
 
     def _predict(self, rows: Any) -> np.ndarray:
-        values, labels = self._table(rows).rows, np.full(len(rows), -1, np.int32)
-        for cluster, box in reversed(list(enumerate(self._boxes))):
-            gaps = np.abs(values[:, box.features] - box.center[box.features])
-            labels[(gaps <= self._width).all(1)] = cluster
-        return labels
+        return self._label(self._table(rows), self._boxes)
+
+    def _label(self, table: Table, boxes: list[_Box]) -> np.ndarray:
+        """Of the boxes that hold a row, the one of most features, and then the nearest."""
+
+        def fill(block: Block, labels: np.ndarray) -> None:
+            labels[:], least = -1, np.full(len(labels), np.inf)
+            for cluster, (_, center, features) in enumerate(boxes):
+                inside = np.arange(len(labels))
+                for j in features:
+                    inside = inside[np.abs(block.rows[inside, j] - center[j]) <= self._width]
+                gaps = (block.rows[inside[:, None], features] - center[features]) / self._width
+                costs = (gaps**2).mean(1) / 2 - len(features)
+                wins = costs < least[inside]
+                labels[inside[wins]], least[inside[wins]] = cluster, costs[wins]
+
+        return table.source.per_row(fill, dtype=np.int32)
 
 
 class _Search:

@@ -9,11 +9,10 @@ import numpy as np
 
 from .._core.progress import steps
 from .loop import Fit, settle
-from .models import Axes
+from .models import TIGHT, Axes
 from .table import Table
 
 _TOLERANCE = 1e-4  # in nats a row
-_TIGHT = 0.5  # A feature is in a subspace below this share of its overall variance.
 _LEAST_VARIANCE = 1e-8
 _SEARCH_ITER, _PRUNING_ITER = 30, 4
 # Each round looks for dense runs that hold this share of a cluster's rows.
@@ -46,7 +45,7 @@ class Gaussians:
         shares = (sizes + 1e-3) / sizes.sum()
         offsets = np.log(fitted / self._variance).sum(1) / 2 - np.log(shares)
         centers = np.where(is_own, means, self._mean)
-        model = Axes(centers, 0.5 / fitted, offsets, fitted < _TIGHT * self._variance)
+        model = Axes(centers, 0.5 / fitted, offsets, fitted < TIGHT * self._variance)
         return model, price * is_own.sum()
 
     def settle(
@@ -79,7 +78,7 @@ class Gaussians:
                 # Once the densest runs have all failed, try the next densest.
                 place = 0 if failures < len(_RUN_SHARES) else int(rng.integers(3))
                 labels[self._dense_run(best, cluster, share, place)] = k + cluster
-            trial = self._prune(self.start_from(labels, 2 * k + 1, _SEARCH_ITER // 3), k)
+            trial = self.prune(self.start_from(labels, 2 * k + 1, _SEARCH_ITER // 3), k)
             gain = (best.cost - trial.cost) / self._sample.n_rows
             best = trial if gain > _TOLERANCE else best
             failures = 0 if gain > 100 * _TOLERANCE else failures + 1
@@ -114,7 +113,8 @@ class Gaussians:
         low, high = ordered[feature, [first, first + count]]
         return members[(low <= columns[feature]) & (columns[feature] <= high)]
 
-    def _prune(self, fit: Fit, k: int) -> Fit:
+    def prune(self, fit: Fit, k: int) -> Fit:
+        """Drop the least useful cluster of the sample, and settle, until k are left."""
         while (size := len(fit.model.centers) - 1) > k:
             costs = self._sample.nearest(fit.model)[1]
             options = (self._without(fit, costs, cluster) for cluster in range(size))

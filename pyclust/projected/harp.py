@@ -19,8 +19,9 @@ class HARP(PrototypeClusterer):
     σ² is its overall variance. A merge scores the sum of the relevances that reach a threshold, and
     needs a least number of them. Both thresholds fall in 20 steps, from 1 and all features to 0 and
     one feature; at each, the best merges are made. Near the end, very small clusters are set aside.
-    The merged clusters then take all rows, under the model of `PCCSGMM`'s refinement, which is not
-    in the paper.
+    The rest is not in the paper. The last merges are the least sure, so the k merged clusters
+    compete with the best k of the last 2k, under the model of `PCCSGMM`'s refinement. The likelier
+    set then takes all rows.
 
     A fit is refused where (merged rows)² × features exceeds 10¹⁰.
 
@@ -66,5 +67,7 @@ class HARP(PrototypeClusterer):
         table = self._enter(training)
         sample = table.sample(n, training.rng)
         gaussians = Gaussians(sample, max_iter)
-        start = gaussians.cost_of(agglomerate(sample, k, self.verbose), k)[0]
+        merged = agglomerate(sample, k, self.verbose)
+        fits = (gaussians.prune(gaussians.start_from(*each), k) for each in merged)
+        start = min(fits, key=lambda fit: fit.cost).model
         self._keep(table, without_background(table, gaussians.settle(table, start)))

@@ -1,6 +1,7 @@
 """HARP's merges."""
 
 import heapq
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -15,20 +16,22 @@ _GROUP = 16
 _SIFT_AT, _LIGHT = 8, 0.1
 
 
-def agglomerate(table: Table, k: int, verbose: int = 0) -> np.ndarray:
-    """The labels of the k clusters that merging leaves. Outliers get the label k."""
+def agglomerate(table: Table, k: int, verbose: int = 0) -> Iterator[tuple[np.ndarray, int]]:
+    """The labels and the count when 2k clusters are left, then k. Outliers' label is the count."""
     clusters, d = Clusters(table), table.n_features
     strictness = np.linspace(1, 0, _N_LEVELS)
     # The last level allows any merge.
     levels = [*zip(np.round(1 + (d - 1) * strictness), strictness, strict=True), (1, -1e300)]
-    goal = _SIFT_AT * k
+    goals = [k, 2 * k, _SIFT_AT * k]
     for level in steps(len(levels), "thresholds", verbose):
-        clusters.merge_down(goal, *levels[level])
-        if goal > k and len(clusters.weights) <= goal:
-            goal = k
-            clusters.drop_light(k)
-            clusters.merge_down(k, *levels[level])
-    return np.where(clusters.labels < 0, k, clusters.labels).astype(np.int32)
+        while goals:
+            clusters.merge_down(goals[-1], *levels[level])
+            if (count := len(clusters.weights)) > goals[-1]:
+                break
+            if goals.pop() == _SIFT_AT * k:
+                clusters.drop_light(k)
+            else:
+                yield np.where(clusters.labels < 0, count, clusters.labels).astype(np.int32), count
 
 
 class Clusters:

@@ -7,6 +7,7 @@ import numpy as np
 
 from .._ext.projected import nearest_in_bases, nearest_on_axes
 
+TIGHT = 0.5  # A feature is in a cluster's subspace below this share of its overall variance.
 _FAINT = 1e-6
 
 

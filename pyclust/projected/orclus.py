@@ -9,7 +9,7 @@ import numpy as np
 from .._core.base import TrainingSet
 from .._core.progress import steps
 from .._core.validation import check_integer, require_memory
-from .base import TIGHT, PrototypeClusterer, search_dims
+from .base import PrototypeClusterer, search_dims
 from .loop import Fit, settle
 from .models import Axes, Bases
 from .scatters import Scatters
@@ -19,6 +19,7 @@ _SEEDS_PER_CLUSTER = 10
 _ROWS_PER_FEATURE = 8  # for each seed, in the sample
 _ROUND_ITER, _SAMPLE_ITER = 3, 20
 _TOLERANCE = 1e-3
+_TIGHT = 0.2  # the share of the overall variance below which a direction counts for `n_dims`
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -81,7 +82,7 @@ class ORCLUS(PrototypeClusterer):
             return min(fits, key=lambda fit: fit.cost)
 
         self.n_dims_, best = search_dims(
-            self.n_dims, self.n_features_in_, sample, search, _count_tight
+            self.n_dims, self.n_features_in_, sample, search, _count_tight, guesses=(2,)
         )
         step = partial(_refit, self.n_dims_)
         self._keep(table, settle(table, best.model, step, max_iter, rtol=_TOLERANCE))
@@ -107,7 +108,7 @@ def _count_tight(sample: Table, fit: Fit) -> float:
     scatters = Scatters.of(sample, fit.labels)
     overall = Scatters.of(sample, np.zeros_like(fit.labels)).covariances[0]
     variances, directions = np.linalg.eigh(scatters.covariances)
-    return (variances < TIGHT * (directions * (overall @ directions)).sum(1)).sum(1).min()
+    return (variances < _TIGHT * (directions * (overall @ directions)).sum(1)).sum(1).min()
 
 
 def _refit(rank: int, table: Table, labels: np.ndarray, _: Bases) -> tuple[Bases, float]:

@@ -9,9 +9,9 @@ from .._core.base import TrainingSet
 from .._core.progress import steps
 from .._core.validation import check_integer
 from ..distances import pairwise_distances
-from .base import TIGHT, PrototypeClusterer, search_dims
+from .base import PrototypeClusterer, search_dims
 from .loop import Fit, settle
-from .models import Axes
+from .models import TIGHT, Axes
 from .table import Table
 
 _SEARCH_ROWS, _SEARCH_ROWS_PER_CLUSTER = 1000, 150
@@ -64,7 +64,7 @@ class PROCLUS(PrototypeClusterer):
         sample = table.sample(max(_SEARCH_ROWS, _SEARCH_ROWS_PER_CLUSTER * k), training.rng)
         climb = partial(_climb, sample, k, training.rng, self.verbose)
         self.n_dims_, best = search_dims(
-            self.n_dims, self.n_features_in_, sample, climb, _count_tight
+            self.n_dims, self.n_features_in_, sample, climb, _count_tight, (2, table.n_features / 5)
         )
         step = partial(_refit, self.n_dims_)
         self._keep(table, settle(table, best.model, step, max_iter, rtol=_TOLERANCE))

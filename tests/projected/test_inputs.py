@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
 from pyclust import CLIQUE, DOC, HARP, ORCLUS, PCCSGMM, PCKA, PROCLUS
+from pyclust._core import arrays, scratch
 from pyclust.datasets import make_subspaces
 from pyclust.metrics import subspace_f1
 
@@ -64,6 +66,30 @@ def test_light_rows_hardly_count(model):
     other = make_subspaces(600, 10, 1, n_dims=8, random_state=9)[0]
     fitted = clone(model).fit(np.r_[X, other], sample_weight=np.repeat([1, 1e-6], 600))
     assert adjusted_rand_score(y, fitted.labels_[:600]) > 0.95
+
+
+@every(MODELS + PUBLISHED)
+@pytest.mark.parametrize("large_bytes", [1000, scratch.LARGE_BYTES])
+def test_a_memory_map_gives_the_same_fit(model, large_bytes, tmp_path, monkeypatch):
+    X = planted()[0].astype(np.float32)
+    np.save(tmp_path / "rows.npy", X)
+    weights = np.arange(len(X)) % 3
+    expected = clone(model).fit(X, sample_weight=weights)
+    for module in (arrays, scratch):
+        monkeypatch.setattr(module, "LARGE_BYTES", large_bytes)
+    mapped = np.load(tmp_path / "rows.npy", mmap_mode="r")
+    found = clone(model).fit(mapped, sample_weight=weights)
+    assert_array_equal(found.labels_, expected.labels_)
+    assert_array_equal(found.subspaces_, expected.subspaces_)
+    assert_array_equal(found.predict(mapped), expected.labels_)
+
+
+@pytest.mark.parametrize("cls", [PCCSGMM, PCKA])
+def test_shapeless_rows_get_the_clusters_of_kmeans(cls):
+    X = np.random.default_rng(0).normal(size=(2000, 4))
+    model = cls(8, random_state=0).fit(X)
+    inertia = ((X - model.cluster_centers_[model.labels_]) ** 2).sum()
+    assert inertia < 1.02 * KMeans(8, random_state=0).fit(X).inertia_
 
 
 @every(MODELS + PUBLISHED)

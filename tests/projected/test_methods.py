@@ -67,6 +67,14 @@ def test_the_others_recover_their_own_kind_of_clusters(model):
     assert subspace_f1(subspaces, model.subspaces_) > 0.99
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_proclus_counts_many_loose_features(seed):
+    X, y, _ = make_subspaces(900, 150, 3, n_dims=30, noise=0.09, random_state=seed)
+    model = PROCLUS(3, random_state=seed).fit(X)
+    assert model.n_dims_ == 30
+    assert adjusted_rand_score(y, model.labels_) > 0.99
+
+
 def test_proclus_labels_by_segmental_distance(simd_level):
     X = make_subspaces(501, 13, 3, noise=0.2, random_state=0)[0] * 30 - 7
     model = PROCLUS(3, n_dims=4, random_state=0).fit(X)
@@ -145,6 +153,16 @@ def test_doc_gives_elkis_known_result(seed):
     X, y = table("subspace_simple")
     labels = DOC(width=0.05, alpha=0.4, beta=0.85, random_state=seed).fit_predict(X)
     assert groups(labels) == groups(y)
+
+
+def test_doc_gives_a_row_in_several_boxes_to_the_nearest_of_most_features():
+    X = make_subspaces(1500, 8, 4, n_dims=[2, 2, 3, 3], outliers=0.1, random_state=0)[0]
+    model = DOC(width=0.08, random_state=0).fit(X)
+    gaps = np.abs(X[:, None] - model.cluster_centers_) * model.subspaces_
+    holds = (gaps <= 0.08).all(2)
+    assert (holds.sum(1) > 1).any()
+    keys = np.where(holds, (gaps**2).sum(2) - model.subspaces_.sum(1), np.inf)
+    assert_array_equal(model.labels_, np.where(holds.any(1), keys.argmin(1), -1))
 
 
 def test_doc_may_find_nothing():
