@@ -17,16 +17,17 @@ def is_installed() -> bool:
     return JAR.exists()
 
 
-def run(X, algorithm, options, handler="ClusteringVectorDumper") -> SelfTimed:
+def run(X, algorithm, options, handler="ClusteringVectorDumper", flags=()) -> SelfTimed:
     """What ELKI prints, and the time that it reports without starting Java and reading X."""
     with tempfile.TemporaryDirectory() as folder:
         np.savetxt(path := Path(folder, "rows.txt"), X, "%.12f")  # Its parser fails on 18 digits.
         options = {"dbc.in": path, "algorithm": f"clustering.{algorithm}", **options}
         options |= {"evaluator": "NoAutomaticEvaluation", "resulthandler": handler}
         words = [word for name, value in options.items() for word in (f"-{name}", str(value))]
-        output = subprocess.check_output(["java", "-cp", JAR, _MAIN, "-time", *words], text=True)
+        command = ["java", "-cp", JAR, _MAIN, *flags, "-time", *words]
+        output = subprocess.check_output(command, text=True)
     found = re.search(r"\.runtime: (\d+) ms\n", output)
-    return SelfTimed(output[found.end() :], int(found[1]) / 1000)
+    return SelfTimed(output if flags else output[found.end() :], int(found[1]) / 1000)
 
 
 def _labels(X, algorithm, options) -> SelfTimed:
@@ -50,6 +51,14 @@ def orclus(X, k, n_dims, seed) -> SelfTimed:
 def doc(X, width, alpha, beta, seed) -> SelfTimed:
     options = {"doc.w": width, "doc.alpha": alpha, "doc.beta": beta, "doc.random-seed": seed}
     return _labels(X, "subspace.DOC", options)
+
+
+def clique_subspaces(X, n_bins, density) -> SelfTimed:
+    """How many subspaces of each dimension have dense cells. Listing their rows takes minutes."""
+    options = {"clique.xsi": n_bins, "clique.tau": density}
+    text, seconds = run(X, "subspace.CLIQUE", options, "DiscardResultHandler", ["-verbose"])
+    counts = map(int, re.findall(r"-dimensional dense subspaces: (\d+)", text))
+    return SelfTimed([count for count in counts if count], seconds)
 
 
 def clique(X, n_bins, density) -> SelfTimed:

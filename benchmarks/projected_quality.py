@@ -25,7 +25,7 @@ UNEQUAL = {
 
 
 def show(*cells):
-    print("|", " | ".join(f"{c:.4f}" if isinstance(c, float) else str(c) for c in cells), "|")
+    print("|", " | ".join(f"{c:.3f}" if isinstance(c, float) else str(c) for c in cells), "|")
 
 
 def header(*names):
@@ -99,7 +99,6 @@ def others():
         ours, theirs = [], []
         for seed in SEEDS:
             X, y, _ = make_subspaces(2000, 20, 5, random_state=seed, **options)
-
             seeded = {"random_state": seed} if hasattr(model, "random_state") else {}
             ours.append(ari(y, clone(model).set_params(**seeded).fit_predict(X)))
             if peer and elki.is_installed():

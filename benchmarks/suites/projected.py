@@ -55,11 +55,10 @@ def as_accurate(truth):
     return check
 
 
-def same_cover(ours, clusters):
-    """The rows listed at each dimension. ELKI's grid is wider by 1e-4, which can tip a cell."""
-    found = np.bincount(ours.subspaces_.sum(1), list(map(len, ours.clusters_)))
-    dimensions, members = zip(*clusters, strict=True)
-    np.testing.assert_allclose(found, np.bincount(dimensions, list(map(len, members))), rtol=0.05)
+def same_subspaces(ours, counts):
+    """ELKI's grid is wider by 1e-4, which can tip a cell."""
+    found = np.bincount(np.unique(ours.subspaces_, axis=0).sum(1))[1:]
+    np.testing.assert_allclose(found, counts, rtol=0.05, atol=1)
 
 
 def elki_cases(n, target) -> Iterator[Case]:
@@ -71,10 +70,12 @@ def elki_cases(n, target) -> Iterator[Case]:
     X, y, _ = planted()
     model = PROCLUS(K, n_dims=N_DIMS, random_state=0)
     yield case(model, X, partial(elki.proclus, X, K, N_DIMS, 0), as_accurate(y))
-    model = DOC(width=0.1, alpha=0.1, beta=0.4, random_state=0)
-    yield case(model, X, partial(elki.doc, X, 0.1, 0.1, 0.4, 0), as_accurate(y))
     model = CLIQUE(n_bins=10, density=0.08)
-    yield case(model, X, partial(elki.clique, X, 10, 0.08), same_cover)
+    yield case(model, X, partial(elki.clique_subspaces, X, 10, 0.08), same_subspaces)
+    # Two clusters, as the smaller alpha that five need would cost ELKI minutes.
+    X, y, _ = make_subspaces(n, 20, 2, n_dims=N_DIMS, random_state=0)
+    model = DOC(width=0.1, alpha=0.3, beta=0.4, random_state=0)
+    yield case(model, X, partial(elki.doc, X, 0.1, 0.3, 0.4, 0), as_accurate(y))
     X, y, _ = planted(rotate=True)
     model = ORCLUS(K, n_dims=N_DIMS, random_state=0)
     yield case(model, X, partial(elki.orclus, X, K, N_DIMS, 0), as_accurate(y))
