@@ -1,9 +1,7 @@
-"""The columns of a file: what each is called, what it holds, and whether it is a feature."""
+"""A column of a file: what it holds, and whether that looks like a feature."""
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -13,8 +11,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .reading.numerals import are_missing, are_mostly_numbers, read_numbers
+from .reading.numerals import are_missing, are_mostly_numbers, are_numbers, read_numbers
+from .titles import fold
 
+_SAMPLED_CELLS = 200
 _IDENTIFIER_NAMES = re.compile(r"(.+ )?id|id .+|编号")
 _ROW_NUMBER_NAMES = re.compile(r"|#|idx|index|no\.?|nr\.?|row( ?(number|no|id))?|unnamed: 0|序号")
 _DATE_NAMES = re.compile(r"(.+ )?date|datum|.*日期")
@@ -53,6 +53,10 @@ class Column:
     def is_empty(self) -> bool:
         return self.cells.null_count == len(self.cells)
 
+    @property
+    def is_margin(self) -> bool:
+        return self.is_empty and not self.name
+
     @cached_property
     def is_numerals(self) -> bool:
         """Whether there are numbers, and each other cell is missing."""
@@ -64,7 +68,9 @@ class Column:
         if self.is_empty:
             return "empty"
         if not are_mostly_numbers(self.cells, self.values):
-            return "text"
+            # Numbers with the other decimal mark are bad cells, not text.
+            sample = self.cells.drop_null()[:_SAMPLED_CELLS].to_pylist()
+            return None if are_numbers(map(str, sample)) else "text"
         values, name = self.values, None if self.name is None else fold(self.name)
         if (
             len(values) > 2
@@ -102,19 +108,14 @@ class Column:
             names = [repr(number).removesuffix(".0") for number in numbers.tolist()]
         else:  # Among words, "none" and "NA" may well be classes.
             cells = pc.utf8_normalize(self.cells.cast(pa.large_string()), "NFC")
-            codes, words = pd.factorize(
-                pd.arrays.ArrowExtensionArray(pc.if_else(pc.equal(cells, "?"), None, cells))
-            )
+            codes, words = pd.factorize(cells.to_pandas().replace("?", None))
             names = words.tolist()
         if not may_be_missing:
             self._refuse(np.flatnonzero(codes < 0), "a class", ", or pass --missing skip")
         if not is_numbers:
             self._refuse_slips(codes, names)
-        return pd.Series(
-            pa.array(names, pa.string()).take(pa.array(codes, mask=codes < 0)).to_pandas().array,
-            self.rows,
-            name=self.title,
-        )
+        classes = pd.Index(names).take(codes, fill_value=np.nan)
+        return pd.Series(classes, self.rows, name=self.title)
 
     def _is_whole(self) -> bool:
         return not (self.values[np.isfinite(self.values)] % 1).any()
@@ -141,66 +142,3 @@ class Column:
             + f". Correct the cell or delete the row{way_out}."
             + f" If this row is the header, pass --header {row}." * may_be_header
         )
-
-
-def fold(name: str) -> str:
-    """What stays of a name when letter case and the way of joining its words are ignored."""
-    return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFKC", name).casefold()).strip()
-
-
-def titles_of(names: list[str]) -> list[str]:
-    uses, titles = Counter(names), []
-    for position, name in enumerate(names, 1):
-        title = name
-        while not title or uses[title] > (title == name):
-            title = f"{title} column {position}".lstrip()
-        titles.append(title)
-    return titles
-
-
-class Titles:
-    """Finds columns by title or by position."""
-
-    def __init__(self, titles: Sequence[str]) -> None:
-        self._titles = titles
-        self._exact = {title: position for position, title in enumerate(titles)}
-
-    def named(self, wanted: str) -> int | None:
-        """The position of this title, or else of the only one that folds to the same."""
-        if wanted in self._exact or wanted.startswith("-"):
-            return self._exact.get(wanted)
-        alike = self._folded.get(fold(wanted), [])
-        return alike[0] if len(alike) == 1 else None
-
-    def find(self, wanted: str | int) -> int:
-        """By name, or else by a position from 1 at the left or −1 at the right."""
-        if isinstance(wanted, str) and (position := self.named(wanted)) is not None:
-            return position
-        count = len(self._titles)
-        if re.fullmatch(r"-?\d+", str(wanted)) and 1 <= abs(number := int(wanted)) <= count:
-            return number - 1 if number > 0 else count + number
-        raise ValueError(
-            f"{'several columns are' if fold(str(wanted)) in self._folded else 'no column is'} "
-            f"named {wanted!r}. Give one of {self}, or a position from 1 to {count}."
-        )
-
-    def find_all(self, wanted: str | int) -> list[int]:
-        """Also takes a list such as "x,y", and a range of positions such as "2-5"."""
-        if isinstance(wanted, str) and self.named(wanted) is None:
-            if "," in wanted:
-                parts = filter(None, map(str.strip, wanted.split(",")))
-                return [position for part in parts for position in self.find_all(part)]
-            if (ends := re.fullmatch(r"(\d+)-(\d+)", wanted)) and int(ends[1]) <= int(ends[2]):
-                return list(range(self.find(int(ends[1])), self.find(int(ends[2])) + 1))
-        return [self.find(wanted)]
-
-    @cached_property
-    def _folded(self) -> dict[str, list[int]]:
-        folded: dict[str, list[int]] = {}
-        for position, title in enumerate(self._titles):
-            folded.setdefault(fold(title), []).append(position)
-        return folded
-
-    def __str__(self) -> str:
-        titles = self._titles
-        return ", ".join(titles if len(titles) <= 20 else [*titles[:10], "...", *titles[-9:]])

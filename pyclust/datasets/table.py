@@ -14,10 +14,12 @@ import pyarrow as pa
 from .._core.threads import resolve_jobs
 from .._core.validation import check_choice, check_integer
 from .bundled import Dataset
-from .columns import Column, Titles, titles_of
+from .columns import Column
 from .footer import count_data_rows
 from .reading import Cells, Hints, read_cells
 from .reading.layout import span
+from .selection import Request, Selection
+from .titles import titles_of
 
 _ROWS_AT_ONCE = 4096
 
@@ -89,14 +91,11 @@ def read_table(
     if decimal is not None:
         check_choice("decimal", decimal, (".", ","))
     skips = check_choice("missing", missing, ("error", "skip")) == "skip"
-    path, wanted = Path(path), [columns] if isinstance(columns, str) else columns
-    model_names = None if like is None else list(like)
-    names = tuple(
-        name for name in (label, *(wanted or ()), *(model_names or ())) if isinstance(name, str)
-    )
+    path, columns = Path(path), [columns] if isinstance(columns, str) else columns
+    request = Request(label, columns, None if like is None else list(like))
     try:
-        cells = read_cells(path, Hints(header, decimal, encoding, sheet, names))
-        return _table(path.name, cells, label, wanted, model_names, skips)
+        cells = read_cells(path, Hints(header, decimal, encoding, sheet, request.names))
+        return _table(path.name, cells, request, skips)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
@@ -108,63 +107,29 @@ def as_table(
     assert dataset.y is not None
     frame = pd.concat([dataset.X, dataset.y], axis=1)
     cells = Cells(list(frame.columns), [pa.array(column) for _, column in frame.items()])
-    return _table(dataset.name, cells, -1, columns, like, skips=False)
+    return _table(dataset.name, cells, Request(-1, columns, like), skips=False)
 
 
-def _table(
-    name: str,
-    cells: Cells,
-    label: str | int | None,
-    wanted: Sequence[str | int] | None,
-    like: list[str] | None,
-    skips: bool,
-) -> Table:
+def _table(name: str, cells: Cells, request: Request, skips: bool) -> Table:
     columns, notes = _columns(cells), list(cells.notes)
     if (end := count_data_rows(columns)) < len(rows := columns[0].rows):
         notes.append(f"Skipped {span(rows[end], rows[-1])}: totals or notes below the table.")
         columns = [each.only(np.arange(len(rows)) < end, rows[:end]) for each in columns]
-    titles = Titles([column.title for column in columns])
-    label_at = None if label is None else titles.find(label)
-    reasons = {
-        at: cells.set_aside.get(at) or each.why_no_feature()
-        for at, each in enumerate(columns)
-        if at != label_at
-    }
-    chosen = [at for at, reason in reasons.items() if reason is None]
-    if wanted is not None:
-        chosen = list(dict.fromkeys(at for each in wanted for at in titles.find_all(each)))
-    elif like is not None:
-        chosen = _matching(like, columns, titles, chosen, notes)
-    if label_at in chosen:
-        raise ValueError(
-            f"column {columns[label_at].title!r} cannot be both a feature and the classes."
-        )
-    if like is not None and len(like) != len(chosen):
-        raise ValueError(
-            f"the model has {len(like)} features, but {len(chosen)} columns are at hand "
-            f"({Titles([columns[at].title for at in chosen])}). List them in order with --columns."
-        )
+    selection = Selection(columns, cells.set_aside, request)
+    features, notes = [columns[at] for at in selection.features], notes + selection.notes
 
-    shown = [at for at, column in enumerate(columns) if column.name or not column.is_empty]
-    left_out = {
-        columns[at].title: reasons[at] or "not chosen"
-        for at in sorted({*shown} - {*chosen, label_at})
-    }
-    if not chosen:
-        why = ", ".join(f"{title!r} ({reason})" for title, reason in left_out.items())
-        raise ValueError(f"no column is left to cluster. Left out: {why or 'the classes'}.")
-
-    is_complete = np.ones(len(columns[0].rows), bool)
-    for at in chosen:
-        is_complete[columns[at].check_numbers(cells.decimal, skips)] = False
-    X, y = _features([columns[at] for at in chosen], like), None
-    if label_at is not None:
-        y = columns[label_at].classes(skips)
+    is_complete = np.ones(end, bool)
+    for column in features:
+        is_complete[column.check_numbers(cells.decimal, skips)] = False
+    X, y = _features(features, request.like), None
+    if selection.label is not None:
+        y = columns[selection.label].classes(skips)
         is_complete &= y.notna().to_numpy()
     if not is_complete.all():
         notes.append(_incomplete(columns[0].rows, is_complete))
         X, y = X[is_complete], None if y is None else y[is_complete]
-    return Table(name, X, y, left_out, [columns[at] for at in shown], notes)
+    kept = [column for column in columns if not column.is_margin]
+    return Table(name, X, y, selection.left_out, kept, notes)
 
 
 def _columns(cells: Cells) -> list[Column]:
@@ -185,28 +150,6 @@ def _columns(cells: Cells) -> list[Column]:
         rows = rows[is_kept]
         columns = [each.only(is_kept, rows) for each in columns]
     return columns
-
-
-def _matching(
-    like: list[str], columns: list[Column], titles: Titles, numeric: list[int], notes: list[str]
-) -> list[int]:
-    found = [titles.named(name) for name in like]
-    lacking = [name for name, at in zip(like, found, strict=True) if at is None]
-    is_unnamed = all(name.startswith("column ") for name in like)
-    has_header = columns[0].name is not None
-    if len(numeric) == len(like) and (is_unnamed or not has_header):
-        if found != numeric:
-            pairs = [
-                f"{columns[at].title} as {name}" for at, name in zip(numeric, like, strict=True)
-            ]
-            notes.append(f"Took the features in order, for lack of names: {Titles(pairs)}.")
-        return numeric
-    if lacking and has_header and not is_unnamed:
-        raise ValueError(
-            f"the model needs columns that are not here: {Titles(lacking)}. The file has {titles}. "
-            "If they have other names, list them in the model's order with --columns."
-        )
-    return numeric if lacking else [at for at in found if at is not None]
 
 
 def _features(columns: list[Column], names: list[str] | None) -> pd.DataFrame:

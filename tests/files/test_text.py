@@ -126,6 +126,7 @@ def test_a_doubtful_file_is_refused_with_a_cure_that_works(read, content, messag
         ('x,kind\n1,"2\n3,4\n5,6\n', "row 2 has an unclosed quote"),
         (f"{HEADER}\n,,a\n{BODY}", "row 2, column 'length'.*empty"),
         (f"{HEADER}\nNA,NA,a\n{BODY}", "row 2, column 'length'.*'NA'"),
+        ("x;y;z;kind\n1,5;2,5;3.5;a\n1,5;2,5;4.5;b\n", "row 2, column 'z'.*decimal comma"),
         (CLEAN + "a note\n", "row 6, column 'length'.*'a note'"),
         (CLEAN.replace("kind", "sort"), "no column is named 'kind'.*length, net mass, sort"),
         (CLEAN + "1,5,2,a\n", "row 6 has more than"),

@@ -36,14 +36,8 @@ def _variables(content: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[s
         if isinstance(value, Mapping):
             yield from _variables(value, f"{prefix}{name}.")
         elif getattr(value, "ndim", 0) in (1, 2):
-            yield (
-                prefix + name,
-                value.ravel()
-                if value.shape[1:] == (1,)
-                and value.dtype.kind != "O"
-                and not sparse.issparse(value)
-                else value,
-            )
+            is_column = isinstance(value, np.ndarray) and value.shape[1:] == (1,)
+            yield prefix + name, value.ravel() if is_column else value
 
 
 def _from_variables(variables: dict[str, Any], wanted: str | None) -> Cells:
@@ -55,9 +49,8 @@ def _from_variables(variables: dict[str, Any], wanted: str | None) -> Cells:
         raise ValueError("found no matrix of numbers. In MATLAB, convert a table with table2array.")
     if wanted is not None and wanted not in numeric:
         raise ValueError(f"no variable is named {wanted!r}. Give one of {listing}.")
-    if wanted is None and (
-        len(matrices) > 1 or (not matrices and len({each.shape for each in numeric.values()}) > 1)
-    ):
+    n_candidates = len(matrices) or len({each.shape for each in numeric.values()})
+    if wanted is None and n_candidates > 1:
         raise ValueError(f"there are several variables: {listing}. Pick one with --variable.")
 
     main = wanted or next(iter(matrices), None)
@@ -91,13 +84,8 @@ def _column(values: np.ndarray) -> pa.Array:
     if values.dtype.kind in "cV" or values.ndim > 1:
         raise ValueError(f"a column holds {values.dtype} values, not real numbers or text.")
     if values.dtype.kind not in "biuf":
-        return pa.array(
-            [
-                str(each)
-                for each in values.astype("U" if values.dtype.kind == "S" else values.dtype)
-            ],
-            pa.large_string(),
-        )
+        words = values.astype("U") if values.dtype.kind == "S" else values
+        return pa.array([str(each) for each in words], pa.large_string())
     # Arrow takes only the machine's byte order, and the usual widths.
     dtype = {"b": np.int8, "i": np.int64, "u": np.uint64, "f": np.float64}[values.dtype.kind]
     return pa.array(values if values.dtype == np.float32 else values.astype(dtype, copy=False))
