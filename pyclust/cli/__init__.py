@@ -8,13 +8,14 @@ import atexit
 import gc
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
 
 from . import compare, fit, predict, solvers
 from .terminal import Parser, complain
 
-_INTERRUPTED, _PIPE_CLOSED = 130, 141  # as shells report those signals
+_INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143  # as shells report those signals
 _OBJECTS_PER_COLLECTION = 500_000
 
 
@@ -25,6 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     ):  # Our own process. Collecting the libraries' objects is a sixth of a short run.
         gc.set_threshold(_OBJECTS_PER_COLLECTION)
         atexit.register(gc.freeze)
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(_TERMINATED))  # to remove half-done files
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

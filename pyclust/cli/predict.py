@@ -22,11 +22,12 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..storage import Scaled, load
+    from ..storage import load
+    from ..storage.scaled import Scaled, unscaled
 
     with plain_warnings():
         model = load(arguments.saved)
-        estimator = model.estimator_ if isinstance(model, Scaled) else model
+        estimator = unscaled(model)
         outputs.check(arguments, estimator)
         unnamed = [f"column {position}" for position in range(1, model.n_features_in_ + 1)]
         table = data.load(arguments, like=list(getattr(model, "feature_names_in_", unnamed)))

@@ -1,5 +1,6 @@
 """Figures, colours and text, alike in every picture."""
 
+import warnings
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -19,6 +20,7 @@ MOST_IN_LEGEND = 20
 _SIZE, _DPI = (6.4, 4.8), 150
 _SUFFIXES = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
 _LONGEST_LABEL, _MOST_TICKS = 60, 30
+_NO_FONT = "Some letters are drawn as boxes. Install a font with them, such as Noto Sans CJK SC."
 _CHINESE_FONTS = ("Noto Sans CJK SC", "Microsoft YaHei", "PingFang SC", "WenQuanYi Zen Hei")
 
 
@@ -46,9 +48,13 @@ def check_picture_path(path: FilePath) -> None:
 
 
 def write_figure(file: BinaryIO, figure: Figure, suffix: str) -> None:
-    figure.savefig(
-        file, format=suffix.lower().lstrip("."), dpi=_DPI, bbox_inches="tight", pad_inches=0.25
-    )
+    style: dict[str, Any] = {"dpi": _DPI, "bbox_inches": "tight", "pad_inches": 0.25}
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        figure.savefig(file, format=suffix.lower().lstrip("."), **style)
+    # Matplotlib warns once for each letter.
+    messages = (str(each.message) for each in caught)
+    for message in {_NO_FONT if each.startswith("Glyph") else each for each in messages}:
+        warnings.warn(message, stacklevel=2)
 
 
 def save_figure(figure: Figure, path: FilePath) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..storage.scaled import unscaled
 from .canvas import add_legend, axes, colors, label_axes, whole_ticks
 from .heat import require_columns
 
@@ -19,8 +20,8 @@ def convergence(models: Any, *, ax: Any = None) -> Any:
         names, models = list(models), list(models.values())
     else:
         models = list(models) if isinstance(models, list | tuple) else [models]
-        names = [type(getattr(each, "estimator_", each)).__name__ for each in models]
-    courses = [_course(getattr(each, "estimator_", each)) for each in models]
+        names = [type(unscaled(each)).__name__ for each in models]
+    courses = [_course(unscaled(each)) for each in models]
     ax = axes(ax)
     lines = [
         ax.plot(

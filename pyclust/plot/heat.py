@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..storage.scaled import Scaled
+from ..storage.scaled import unscaled
 from .canvas import add_legend, as_text, axes, colors, label_axes, label_ticks
 
 _MOST_BARS, _MOST_WRITTEN_CELLS = 2000, 100
@@ -17,7 +17,7 @@ def memberships(model: Any, X: Any = None, *, ax: Any = None) -> Any:
 
     The rows are those of the fit, or else `X`.
     """
-    inner = _inner(model)
+    inner = unscaled(model)
     if not hasattr(inner, "memberships_" if X is None else "predict_proba"):
         raise ValueError(f"{type(inner).__name__} has no memberships. Pass a fitted fuzzy model.")
     shares = np.asarray(inner.memberships_ if X is None else model.predict_proba(X))
@@ -38,7 +38,7 @@ def subspaces(model: Any, *, ax: Any = None) -> Any:
 
     For ORCLUS, whose subspaces are tilted, a cell is the share of a feature's axis inside one.
     """
-    inner = _inner(model)
+    inner = unscaled(model)
     if not len(found := np.asarray(getattr(inner, "subspaces_", ()))):
         raise ValueError(f"{type(inner).__name__} has no subspaces. Pass a fitted projected model.")
     shares = found.astype(float) if found.ndim == 2 else np.square(found).sum(axis=1)
@@ -111,7 +111,3 @@ def _heat(ax: Any, values: np.ndarray, **style: Any) -> Any:
     ax.grid(which="minor", color="white", linewidth=1)
     ax.tick_params(which="minor", length=0)
     return image
-
-
-def _inner(model: Any) -> Any:
-    return model.estimator_ if isinstance(model, Scaled) else model

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from .._core.blocks import sample_indices
 from .._core.validation import check_rows
-from ..storage.scaled import Scaled
+from ..storage.scaled import unscaled
 from . import shapes
 from .canvas import NOISE, add_legend, axes, colors, label_axes
 
@@ -53,13 +53,11 @@ def clusters(
     rows, labels = all_rows[some].astype(np.float64), labels[some]
 
     chosen = _positions(columns, given, d) if columns is not None else list(range(d))
-    origin, basis, shown_names = (
-        np.zeros(d),
-        np.eye(d)[:, chosen] if len(chosen) <= 3 else None,
-        [names[j] for j in chosen],
-    )
-    if basis is None:
+    if len(chosen) > 3:
         origin, basis, shown_names = _principal_plane(rows)
+    else:
+        origin, basis = np.zeros(d), np.equal.outer(np.arange(d), chosen).astype(float)
+        shown_names = [names[j] for j in chosen]
     points = (rows - origin) @ basis
     ax = axes(ax, is_3d=points.shape[1] == 3)
 
@@ -68,7 +66,7 @@ def clusters(
     numbers = found if is_numbered else np.arange(len(found))
     palette = np.vstack([colors(numbers[-1] + 1), NOISE])
     _scatter(ax, points, codes, palette[numbers])
-    title = type(model.estimator_ if isinstance(model, Scaled) else model).__name__
+    title = type(unscaled(model)).__name__
     if len(rows) < len(all_rows):
         title += f", {len(rows):,} of {len(all_rows):,} rows"
     label_axes(ax, *shown_names, *["cluster"] * (points.shape[1] == 1), title=title)
@@ -81,14 +79,7 @@ def clusters(
             marks = ((centers - origin) @ basis)[[j for j in found if 0 <= j < len(centers)]]
             ax.scatter(*marks.T, marker="X", s=70, c="black", edgecolors="white", alpha=1, zorder=4)
         if geometry.has_planes and len(chosen) == d <= 3:
-            shapes.draw_planes(
-                ax,
-                lambda at: geometry.values(at @ basis.T),
-                geometry.is_flat,
-                points,
-                labels,
-                palette,
-            )
+            shapes.draw_planes(ax, geometry, basis, points, labels, palette)
     return ax
 
 

@@ -1,6 +1,5 @@
 """A model's lines, planes and kernel curves, each drawn only where its own rows lie."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,9 +8,7 @@ from matplotlib.collections import LineCollection
 from mpl_toolkits.mplot3d.art3d import Line3DCollection, Poly3DCollection
 from scipy.spatial import ConvexHull, KDTree
 
-from ..storage.scaled import Scaled
-
-Values = Callable[[np.ndarray], np.ndarray]  # from n points to each plane's value there, n × k
+from ..storage.scaled import Scaled, unscaled
 
 _NODES, _NODES_IN_3D, _SLICES = 200, 48, 14
 _MARGIN, _LEAST_REACH, _MOST_REACH = 0.04, 0.04, 0.15  # as shares of the rows' extent
@@ -23,7 +20,7 @@ class Geometry:
 
     def __init__(self, model: Any) -> None:
         is_scaled = isinstance(model, Scaled)
-        self._model = inner = model.estimator_ if is_scaled else model
+        self._model = inner = unscaled(model)
         self._mean: Any = model.mean_ if is_scaled else 0
         self._scale: Any = model.scale_ if is_scaled else 1
         self.is_flat = hasattr(inner, "normals_")
@@ -40,19 +37,23 @@ class Geometry:
 
 def draw_planes(
     ax: Any,
-    values: Values,
-    is_flat: bool,
+    geometry: Geometry,
+    basis: np.ndarray,
     points: np.ndarray,
     labels: np.ndarray,
     palette: np.ndarray,
 ) -> None:
-    """The work is done in the unit cube around `points`, where it looks as it will be drawn."""
+    """`points` are the rows times `basis`, which only reorders columns.
+
+    The work is done in the unit cube around them, where it looks as it will be drawn.
+    """
+    is_flat = geometry.is_flat
     low, extent = points.min(axis=0), np.ptp(points, axis=0)
     extent = np.where(extent > 0, extent, extent.max() or 1)
     unit, d = (points - low) / extent, points.shape[1]
 
     def at(places: np.ndarray) -> np.ndarray:
-        return values(low + places * extent)
+        return geometry.values((low + places * extent) @ basis.T)
 
     corners = at(np.vstack([np.zeros(d), np.eye(d)]))
     slices = [] if is_flat else [(nodes, at(nodes.reshape(-1, d))) for nodes in _slices(d)]

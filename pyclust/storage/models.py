@@ -12,7 +12,7 @@ import pyclust
 
 from .archive import RefusedError, read_archive, write_archive
 from .atomic import FilePath, replacing
-from .scaled import Scaled
+from .scaled import Scaled, unscaled
 from .states import State
 from .values import UnstorableError, decode, encode
 
@@ -41,7 +41,7 @@ def save(model: Any, path: FilePath) -> None:
 
 
 def write_model(file: BinaryIO, model: Any) -> None:
-    estimator = getattr(model, "estimator_", model.estimator) if type(model) is Scaled else model
+    estimator = unscaled(model)
     check_storable(estimator)
     check_is_fitted(estimator)
     name = type(estimator).__name__

@@ -88,6 +88,11 @@ class Scaled(ClusterMixin, BaseEstimator):
         return self.estimator_.feature_names_in_
 
 
+def unscaled(model: Any) -> Any:
+    """The estimator inside a `Scaled`, or else the model itself."""
+    return getattr(model, "estimator_", model.estimator) if isinstance(model, Scaled) else model
+
+
 def _standardized(X: Any, mean: np.ndarray, scale: np.ndarray) -> Any:
     rows = check_rows(X)
     if rows.shape[1] != len(mean):

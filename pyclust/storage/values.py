@@ -58,6 +58,8 @@ def encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
             return {"table": encode(cells.to_dict("split"), arrays)}
         case np.random.Generator() if value.bit_generator.state["bit_generator"] in _BIT_GENERATORS:
             return {"generator": encode(value.bit_generator.state, arrays)}
+        case np.random.RandomState():
+            return {"random_state": encode(value.get_state(), arrays)}
         case solvers.SolverStats():
             return {"solver_stats": encode(asdict(value), arrays)}
         case kernels.Sum():
@@ -101,6 +103,9 @@ def decode(node: Any, arrays: dict[str, np.ndarray]) -> Any:
             bits = getattr(np.random, content["bit_generator"])()
             bits.state = content
             return np.random.Generator(bits)
+        case "random_state":
+            (legacy := np.random.RandomState()).set_state(content)
+            return legacy
         case "solver_stats":
             return solvers.SolverStats(**content)
         case "kernel_sum":

@@ -191,3 +191,9 @@ def test_if_one_file_fails_none_is_written(command):
 def test_a_picture_is_written(command, options):
     assert command(f"fit iris.csv {options} --plot a.PNG")[::2] == (0, "")
     assert Path("a.PNG").read_bytes().startswith(b"\x89PNG")
+
+
+def test_letters_that_no_font_has_give_one_warning(command):
+    X.set_axis(["a", "b", "𓀀𓀁", "𓀂"], axis=1).to_csv("a.csv")
+    status, _, err = command("fit a.csv -k 2 --columns 4-5 --plot a.png")
+    assert (status, err.count("\n"), "font" in err) == (0, 1, True)

@@ -78,8 +78,9 @@ def test_a_stream_goes_on_after_loading(name, path):
     np.testing.assert_array_equal(*centers)
 
 
-def test_a_generator_and_a_table_of_tuning_are_kept(path):
-    model = pyclust.KMeans(3, random_state=np.random.default_rng(3)).fit(X)
+@pytest.mark.parametrize("kind", [np.random.default_rng, np.random.RandomState])
+def test_a_generator_and_a_table_of_tuning_are_kept(path, kind):
+    model = pyclust.KMeans(3, random_state=kind(3)).fit(X)
     model.tuning_ = pd.DataFrame(
         {"c": [0.5, np.nan], "kernel": [RBF(2), "rbf"], "score": [-np.inf, 1.0], "k": [2, 3]}
     )
