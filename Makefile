@@ -31,7 +31,7 @@ wheels: $(TOOLS)/.ready
 	$(WITH_TOOLS) python -m wheels.build $(MACHINES)
 
 check-wheels: $(TOOLS)/.ready
-	$(WITH_TOOLS) python -m pytest wheels --verbose -rfEsP -k "$(CHECKS)"
+	$(WITH_TOOLS) python -m pytest wheels --verbose --tb=short -rfEsP -k "$(CHECKS)"
 
 wheel-speed: build $(TOOLS)/.ready
 	$(WITH_TOOLS) python -m wheels.speed $(BIN)/python

@@ -8,7 +8,6 @@ import sys
 from .tools import (
     DIST,
     GCC_VERSIONS,
-    GLIBC,
     OLDEST_PYTHON,
     WORK,
     fetch,
@@ -40,9 +39,7 @@ def build_wheel(machine: str) -> None:
         LDCXXSHARED=f"{compiler} {LINK_FLAGS} -specs=plain.specs",
         _PYTHON_HOST_PLATFORM=f"linux-{machine}",
     )
-    (wheel,) = source.glob("dist/*.whl")
-    policy = f"manylinux_{GLIBC.replace('.', '_')}_{machine}"
-    run("auditwheel", "repair", "--plat", policy, "--only-plat", "--wheel-dir", DIST, wheel)
+    run("auditwheel", "repair", "--wheel-dir", DIST, *source.glob("dist/*.whl"))
 
 
 def main() -> None:

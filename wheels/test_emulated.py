@@ -28,7 +28,7 @@ def python(machine):
     options += ["--target", libraries, "--reinstall-package", "pyclust-planes"]
     run("uv", "pip", "install", "--quiet", *options, f"{built_wheel(machine)}[test]")
 
-    prefix = fetch(f"python={OLDEST_PYTHON}", machine=machine)
+    prefix = fetch(f"python={OLDEST_PYTHON}", "libstdcxx", machine=machine)
     system = fetch_compiler(machine) / f"{machine}-conda-linux-gnu" / "sysroot"
     qemu = [f"qemu-{machine}", "-cpu", PROCESSORS[machine], "-L", system]
     qemu += ["-E", f"LD_LIBRARY_PATH={system}/lib64:{prefix}/lib", "-E", f"PYTHONPATH={libraries}"]

@@ -1,10 +1,11 @@
 """What the built files hold, and the workflow that builds them for a release."""
 
+import re
 import zipfile
 
 import pytest
 
-from .tools import GCC_VERSIONS, GLIBC, ROOT, built_wheel, fetch, run
+from .tools import GCC_VERSIONS, ROOT, built_wheel, fetch, run
 
 each_machine = pytest.mark.parametrize("machine", GCC_VERSIONS)
 
@@ -14,7 +15,8 @@ def test_the_wheel_is_small_and_keeps_to_the_stable_abi(machine):
     wheel = built_wheel(machine)
     print(f"{wheel.name}: {wheel.stat().st_size / 1e6:.2f} MB")
     assert wheel.stat().st_size < 5e6
-    assert f"-cp311-abi3-manylinux_{GLIBC.replace('.', '_')}_" in wheel.name
+    assert "-cp311-abi3-" in wheel.name
+    assert min(map(int, re.findall(r"manylinux_2_(\d+)", wheel.name))) <= 28
     run("abi3audit", "--strict", wheel)
 
 
