@@ -30,6 +30,11 @@ class State:
     def number(self, name: str) -> float:
         return float(self._values[name])
 
+    def integer(self, name: str, most: int) -> int:
+        if not 1 <= (value := self.value(name, int)) <= most:
+            raise ValueError(f"{name} is {value}, and not from 1 to {most}")
+        return value
+
     def floats(self, name: str, shape: str) -> np.ndarray:
         return self.array(name, shape, np.float64)
 

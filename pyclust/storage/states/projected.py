@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from ..._core.scaling import Extent
-from ..._core.validation import check_number
 from ...projected import CLIQUE, DOC
+from ...projected.clique import _MAX_BINS
 from ...projected.doc import _Box
 from ...projected.mixtures import Mixtures
 from ...projected.models import Axes, Bases
@@ -32,10 +32,8 @@ def pack(model: Any) -> dict[str, Any]:
 def unpack(model: Any, state: State) -> None:
     if isinstance(model, CLIQUE):
         low, high = state.floats("low", "d"), state.floats("high", "d")
-        model._extent, model._n_bins = (
-            Extent((low + high) / 2, low, high),
-            state.value("n_bins", int),
-        )
+        model._extent = Extent((low + high) / 2, low, high)
+        model._n_bins = state.integer("n_bins", most=_MAX_BINS)
         model._cells = state.value("cells", list)
         model._numbers = state.array("cell_labels", f"{len(model._cells) + 1}", np.int32)
         return
@@ -85,7 +83,7 @@ def _unpack_prototypes(state: State) -> Axes | Bases:
         state.floats("factors", "k p"),
         state.floats("offsets", "k"),
         state.array("subspaces", "k p", bool),
-        int(check_number("power", state.value("power", int), least=1, most=2)),
+        state.integer("power", most=2),
     )
 
 
@@ -114,9 +112,8 @@ def _unpack_relevance(model: Any, state: State) -> None:
         state.value("mixture_is_gamma", bool),
     )
     if "sample" in state:
-        sample, count = state.floats("sample", "s p"), state.value("neighborhood", int)
-        check_number("neighborhood", count, least=1, most=len(sample))
-        model._sparsity = RowSparsity(sample, count)
+        sample = state.floats("sample", "s p")
+        model._sparsity = RowSparsity(sample, state.integer("neighborhood", most=len(sample)))
     else:
         model._sparsity = ValueSparsity.__new__(ValueSparsity)  # Its sample is not kept.
         model._sparsity._midpoints = state.floats("run_limits", "p R")
