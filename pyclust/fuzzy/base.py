@@ -12,16 +12,24 @@ from .._core.arrays import is_dask
 from .._core.base import Clusterer, TrainingSet, row_wise, warn
 from .._core.blocks import Block, Source
 from .._core.threads import resolve_jobs
-from .._core.validation import Seed, check_integer, check_number, check_weights, require_room
+from .._core.validation import (
+    Seed,
+    check_integer,
+    check_number,
+    check_weights,
+    require_memory,
+    require_room,
+)
 from ..solvers import TrackedSolver
-from .fitting import Fitting
-from .fuzziness import nearest_gaps
+from .fitting import Fitting, is_default_start
 from .input_space import InputSpace
 from .loop import Loop, Run
 from .samples import Samples
 from .space import Centers, Space
+from .start import repeats
 
 _GREATEST_M = 50  # Beyond it uᵐ underflows.
+_COPIES_OF_CENTERS = 8  # that a fit holds at once
 _SUSPICIOUS_GAP = 0.01  # Q between two centres, as a share of the mean Q from a row to its own
 
 
@@ -72,19 +80,26 @@ class SpaceClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
     def _fit(self, training: TrainingSet) -> None:
         k, (m, tol) = self.n_clusters, self._m_and_tol()
         max_iter, solver = check_integer("max_iter", self.max_iter), TrackedSolver(self.solver)
+        job = f"Fitting {k:,} dense centres of {training.rows.shape[1]:,} features"
+        require_memory(
+            8 * _COPIES_OF_CENTERS * k * training.rows.shape[1], job, "Use fewer of either."
+        )
         if self._is_fuzzy:
             _require_table(training.rows, k)
         samples = Samples(training, k, resolve_jobs(self.n_jobs))
         space = self._make_space(samples)
         loop = Loop(space, self._choose_beta(space, samples), solver, max_iter, tol, self.verbose)
+        loop.has_momentum = isinstance(self.init, str)  # A given start gets the textbook's steps.
         source = samples.whole.source(space)
         self._add_rows(source, k)  # Until the memberships are filled in, the loop uses them.
         fitting = Fitting(loop, samples, self._is_robust())
         run = fitting.run(self.init, m)
 
-        self._space, self._centers, self._m, self._beta = space, run.centers, run.m, loop.beta
-        _, nearest, counts = self._describe(source, count=True)
-        spread, is_empty = nearest / source.total_weight, counts == 0
+        self._space, self._beta = space, loop.beta
+        spread, is_empty, is_merged = self._adopt(run, source)
+        if run.converged and not is_default_start(self.init) and (is_empty | is_merged).any():
+            run = fitting.mended(run, is_empty | is_merged)
+            spread, is_empty, is_merged = self._adopt(run, source)
         n_found = k - int(np.count_nonzero(is_empty))
         # Empty clusters go last, so that the labels have no gap, unless the user has numbered them.
         if n_found < k and (isinstance(self.init, str) or spread == 0):
@@ -94,7 +109,29 @@ class SpaceClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
         self.objective_history_ = np.array(self._in_users_units(run.history))
         self.objective_, self.n_iter_ = float(self.objective_history_[-1]), len(run.history) - 1
         self.solver_stats_ = solver.stats
-        self._report(fitting, run, n_found, spread)
+
+        if not run.converged:
+            self._warn_out_of_iterations(max_iter)
+        elif spread > 0 and is_merged.any() and (better := fitting.better_m(run)):
+            warn(
+                f"With m={run.m:g}, centres of {type(self).__name__} have merged, so their labels "
+                f"mean little. m={better:g} keeps them apart, as does m='auto'."
+            )
+        elif n_found < k:
+            self._warn_too_few_clusters(n_found, self._why_short(samples, n_found, spread))
+
+    def _adopt(self, run: Run, source: Source) -> tuple[float, np.ndarray, np.ndarray]:
+        """Describe the rows by the run's centres.
+
+        Gives a row's mean least Q, and marks the centres that have no row, and those that lie on
+        an earlier one.
+        """
+        self._centers, self._m = run.centers, run.m
+        _, nearest, counts = self._describe(source, count=True)
+        spread = nearest / source.total_weight
+        if not (self._is_fuzzy and run.converged):
+            return spread, counts == 0, counts < 0
+        return spread, counts == 0, repeats(self._space, run.centers, _SUSPICIOUS_GAP * spread)
 
     def _add_rows(self, source: Source, k: int) -> None:
         """Make room for the per-row attributes, which `_describe` fills in."""
@@ -108,21 +145,12 @@ class SpaceClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
         else:
             self.__dict__.pop("cluster_centers_", None)
 
-    def _report(self, fitting: Fitting, run: Run, n_found: int, spread: float) -> None:
-        is_short = n_found < self.n_clusters
-        if not run.converged:
-            return self._warn_out_of_iterations(self.max_iter)
-        gap = nearest_gaps(self._space, run.centers).min()
-        if is_short and spread <= 1e-20 * self._space.gaps(run.centers).max():
-            return self._warn_too_few_clusters(n_found, f"X has only {n_found} distinct rows")
-        if self._is_fuzzy and gap < _SUSPICIOUS_GAP * spread and (m := fitting.better_m(run)):
-            return warn(
-                f"With m={run.m:g}, centres of {type(self).__name__} have merged, so their labels "
-                f"mean little. m={m:g} keeps them apart, as does m='auto'."
-            )
-        if is_short:
-            self._warn_too_few_clusters(n_found, "some centres are the nearest to no row")
-        return None
+    def _why_short(self, samples: Samples, n_found: int, spread: float) -> str:
+        if spread > 1e-20 * self._space.gaps(self._centers).max():
+            return "some centres are the nearest to no row"
+        if samples.large.count_distinct() <= n_found:
+            return f"X has only {n_found} distinct rows"
+        return "its distance tells no more rows apart, as when a far outlier sets the scale"
 
     def _predict(self, rows: Any) -> np.ndarray:
         source = self._source(rows)

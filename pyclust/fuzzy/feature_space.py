@@ -90,6 +90,11 @@ class FeatureSpace(Space):
             pulls[totals == 0] = centers.duals[totals == 0, : self._shape[1]]
         return self._centers(points, pulls, self._next_strengths(centers.strengths, costs))
 
+    def beyond(self, centers: Centers, last: Centers, share: float) -> Centers:
+        points = centers.points + share * (centers.points - last.points)
+        duals = centers.duals + share * (centers.duals - last.duals)
+        return self._with_norms(points, duals, centers.strengths)
+
     def average(self, source: Source, shares: Callable[[Block], np.ndarray]) -> Centers:
         def add_up(block: Block) -> tuple[np.ndarray, np.ndarray]:
             self._keep(block)
@@ -151,6 +156,9 @@ class FeatureSpace(Space):
         else:
             pairs = zip(self._by_view(points), self._roots, strict=True)
             duals = np.hstack([each @ root @ root.T for each, root in pairs])
+        return self._with_norms(points, duals, strengths)
+
+    def _with_norms(self, points: np.ndarray, duals: np.ndarray, strengths: np.ndarray) -> Centers:
         norms = np.vecdot(duals.reshape(-1, *self._shape), points.reshape(-1, *self._shape))
         return Centers(points, strengths, duals, norms)
 

@@ -8,13 +8,18 @@ import numpy as np
 from ..solvers import TrackedSolver
 from .fuzziness import Spacing, first_m, search_m
 from .kmeans_start import kmeans_start
-from .loop import Loop, Run
+from .loop import Loop, Run, refill
 from .samples import Sample, Samples
 from .space import Centers
 from .start import given_start, random_start, without_repeats
 
 _TRIAL_MAX_ITER, _TRIAL_TOL = 100, 1e-3
 _MOST_VIEWS_TRIED, _VIEW_ITER, _FAINT = 4, 5, 1e-6
+_LEAST_GAIN = 1e-3  # as a share of the objective
+
+
+def is_default_start(init: Any) -> bool:
+    return isinstance(init, str) and init == "k-means"
 
 
 class Pilot:
@@ -24,10 +29,10 @@ class Pilot:
         space = loop.space
         self._loop, self._sample, self._is_robust = loop, sample, is_robust
         self._embedded = space.embed(sample.source(space), space.strengths, sample.k, rng)
-        self.start = kmeans_start(space, sample, self._embedded, is_robust, rng)
+        self.start, is_clear = kmeans_start(space, sample, self._embedded, is_robust, rng)
         if space.units is not None and 1 < len(space.units) <= _MOST_VIEWS_TRIED:
-            self.start = self._best_of_views(rng)
-        self.spacing = Spacing(space, self.start)
+            self.start, is_clear = self._best_of_views(rng), False
+        self.spacing = Spacing(space, self.start, is_clear)
 
     def _best_of_views(self, rng: Any) -> Centers:
         """Among few views, one of noise can capture k-means. So each also gives a start alone."""
@@ -36,7 +41,7 @@ class Pilot:
         runs = [hard.run(source, self.start, 1)]
         for strengths in np.diag(space.strengths)[space.strengths > 0]:
             embedded = space.embed(source, strengths, sample.k, rng)
-            start = kmeans_start(space, sample, embedded, self._is_robust, rng)
+            start, _ = kmeans_start(space, sample, embedded, self._is_robust, rng)
             runs.append(
                 hard.run(source, start._replace(strengths=strengths + _FAINT * space.strengths), 1)
             )
@@ -67,15 +72,24 @@ class Fitting:
     def run(self, init: Any, m: float | None) -> Run:
         """The run on all rows. Without an `m`, one is chosen."""
         samples, space = self.samples, self.loop.space
-        name = init if isinstance(init, str) else None
-        if name == "k-means":
+        if is_default_start(init):
             return self._run_from_kmeans(m)
         m = self._pilot_on(samples.large).search().m if m is None else m
-        if name == "random":
+        if isinstance(init, str) and init == "random":
             start = random_start(space, samples.large, samples.training.rng)
         else:
             start = given_start(init, space, samples, m)
         return self.loop.run(samples.whole.source(space), start, m)
+
+    def mended(self, run: Run, is_idle: np.ndarray) -> Run:
+        """The better of `run` and one with its idle centres on far rows.
+
+        Centres that start together, or so far off that all rows pull on them alike, never part.
+        """
+        source = self.samples.whole.source(self.loop.space)
+        start = refill(self.loop.space, source, run.centers, is_idle)
+        other = self.loop.run(source, start, run.m)
+        return other if other.history[-1] < (1 - _LEAST_GAIN) * run.history[-1] else run
 
     def better_m(self, run: Run) -> float | None:
         """A lower m that keeps centres apart, if the run's have merged."""

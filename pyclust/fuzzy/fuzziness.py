@@ -14,7 +14,7 @@ _LEAST_M = 1.001
 _STEP = 0.7  # by which m − 1 falls
 _POWER_STEPS = 8
 # Shares of the distances between neighbouring centres at the start.
-_DISTINCT, _MERGED = 0.6, 0.1
+_DISTINCT, _STRAYED, _MERGED = 0.6, 0.5, 0.1
 
 
 def first_m(rows: Any, shares: np.ndarray) -> float:
@@ -41,27 +41,38 @@ def first_m(rows: Any, shares: np.ndarray) -> float:
 
 @dataclass
 class Spacing:
-    """Compares how far centres are from their neighbours with how far they were at `start`."""
+    """Compares how far centres are from their neighbours with how far they were at `start`.
+
+    If the clusters at `start` were clear, centres must also stay with them.
+    """
 
     space: Space
     start: Centers
+    is_clear: bool
 
-    def is_crowded(self, centers: Centers) -> bool:
-        return self._has_shrunk(centers, _DISTINCT)
+    def is_lost(self, centers: Centers) -> bool:
+        return self._has_shrunk(centers, _DISTINCT) or (
+            self.is_clear and self._has_strayed(centers)
+        )
 
     def has_merged(self, centers: Centers) -> bool:
         return self._has_shrunk(centers, _MERGED)
 
+    def _has_strayed(self, centers: Centers) -> bool:
+        k, gaps = len(centers.points), self.space.gaps(centers.joined(self.start))
+        return bool((gaps.diagonal(k) > _STRAYED**2 * _least_of_others(gaps[k:, k:])).any())
+
     def _has_shrunk(self, centers: Centers, share: float) -> bool:
-        before = np.sort(nearest_gaps(self.space, self.start._replace(strengths=centers.strengths)))
+        before = np.sort(
+            _least_of_others(self.space.gaps(self.start._replace(strengths=centers.strengths)))
+        )
         # A centre that k-means left on an outlier is free to come back.
         before = np.minimum(before, before[(len(before) - 1) // 2])
-        return bool((np.sort(nearest_gaps(self.space, centers)) < share**2 * before).any())
+        return bool((np.sort(_least_of_others(self.space.gaps(centers))) < share**2 * before).any())
 
 
-def nearest_gaps(space: Space, centers: Centers) -> np.ndarray:
+def _least_of_others(gaps: np.ndarray) -> np.ndarray:
     """Q from each centre to the nearest other."""
-    gaps = space.gaps(centers)
     gaps.flat[:: len(gaps) + 1] = np.inf
     return gaps.min(axis=1)
 
@@ -69,8 +80,8 @@ def nearest_gaps(space: Space, centers: Centers) -> np.ndarray:
 def search_m(loop: Loop, source: Source, centers: Centers, m: float, spacing: Spacing) -> Run:
     """The run from `centers` at the greatest m, from `m` down, that keeps them apart."""
     while m > _LEAST_M:
-        run = loop.run(source, centers, m, spacing.is_crowded)
-        if not spacing.is_crowded(run.centers):
+        run = loop.run(source, centers, m, spacing.is_lost)
+        if not spacing.is_lost(run.centers):
             return run
         m = _rounded(_STEP * (m - 1))
     return loop.run(source, centers, m)

@@ -118,6 +118,10 @@ class InputSpace(Space):
             points[has_cancelled] = centers.points[has_cancelled]
         return Centers(points, centers.strengths)
 
+    def beyond(self, centers: Centers, last: Centers, share: float) -> Centers:
+        points = centers.points + share * (centers.points - last.points)
+        return Centers(unit_rows(points)[0] if self.frame.spherical else points, centers.strengths)
+
     def average(self, source: Source, shares: Callable[[Block], np.ndarray]) -> Centers:
         def add_up(block: Block) -> tuple[np.ndarray, np.ndarray]:
             part = shares(block)

@@ -33,6 +33,7 @@ class KernelClusterer(SpaceClusterer):
     n_landmarks: int | str = "auto"
 
     learn_weights = False  # an argument of the fuzzy estimators only
+    _widening = 1.0  # of the Gaussians that are given by name
 
     def _make_space(self, samples: Samples) -> Space:
         place = check_choice("centers", self.centers, ("auto", "input", "feature"))
@@ -79,8 +80,10 @@ class KernelClusterer(SpaceClusterer):
 
         def width(some_rows: np.ndarray) -> float:
             gaussian: Any = resolve("rbf", some_rows, weights)
-            return gaussian.sigma
+            return gaussian.sigma * self._widening
 
+        if name == "rbf":
+            return RBF(width(rows))
         if name == "two-rbf":
             sigma = width(rows)
             return 0.6 * RBF(sigma) + 0.3 * RBF(2 * sigma)

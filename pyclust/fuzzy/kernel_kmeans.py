@@ -15,7 +15,8 @@ class KernelKMeans(KernelClusterer):
     Parameters
     ----------
     kernel, centers, n_landmarks
-        As in `KernelFuzzyCMeans`, but centres lie in the feature space by default.
+        As in `KernelFuzzyCMeans`, but centres lie in the feature space by default, and a named
+        Gaussian is √2 times as wide.
     n_clusters, init, solver, max_iter, random_state, n_jobs, verbose
         As in `FuzzyCMeans`.
 
@@ -40,6 +41,9 @@ class KernelKMeans(KernelClusterer):
 
     _: KW_ONLY
     centers: str = "feature"
+
+    # Under a narrower kernel, halving a large cluster gains more than finding a small one.
+    _widening = 2**0.5
 
     @property
     def inertia_(self) -> float:

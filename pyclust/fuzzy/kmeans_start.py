@@ -1,6 +1,8 @@
 """The default start: k-means on a sample, and for the robust methods without its outliers."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
@@ -25,13 +27,15 @@ _MARGIN = 0.01
 _FEWEST_ROWS = 10  # in a far group that is a cluster, and not a few outliers
 
 
-class _Partition(NamedTuple):
+@dataclass
+class _Partition:
     rows: np.ndarray
     shares: np.ndarray
     centers: np.ndarray
     labels: np.ndarray
     cost: float
 
+    @cached_property
     def is_well_apart(self) -> bool:
         """Whether there are k real clusters, so that none is a piece of another."""
         centers, labels, k = self.centers, self.labels, len(self.centers)
@@ -43,35 +47,39 @@ class _Partition(NamedTuple):
         heights = np.einsum("ij,ij->i", self.rows - centers[labels], axes[labels])
         return bool((np.bincount(labels, self.shares * (heights**2 - _WELL_APART**2), k) < 0).all())
 
+    def is_clear(self) -> bool:
+        """Whether, besides, no cluster is a few outliers."""
+        return self.is_well_apart and np.bincount(self.labels).min() >= _FEWEST_ROWS
+
 
 def kmeans_start(
     space: Space, sample: Sample, embedded: Any, is_robust: bool, rng: np.random.Generator
-) -> Centers:
-    """The means of the clusters that k-means finds in the `embedded` sample."""
+) -> tuple[Centers, bool]:
+    """The means of k-means' clusters in the `embedded` sample, and whether all are clear."""
     source, k = sample.source(space), sample.k
     has_say = space.weights(Block(sample.rows, None, 0))  # Not so a row without a direction.
 
-    def start_from(kept: np.ndarray | None) -> tuple[Centers, _Partition]:
+    def start_from(kept: np.ndarray | None) -> tuple[Centers, bool]:
         shares, labels = sample.shares(kept), np.zeros(source.n_rows, np.int32)
         used = np.flatnonzero(shares)
         rows = embedded if len(used) == len(shares) else embedded[used]
         weights = None if sample.weights is None else shares[used]
         partition = _best_kmeans(rows, weights, k, rng, sample.n_jobs)
         labels[used] = partition.labels
-        return from_labels(space, source, labels, shares, k), partition
+        return from_labels(space, source, labels, shares, k), partition.is_clear()
 
     if not is_robust:
-        return start_from(has_say if has_say is not None and has_say.sum() >= k else None)[0]
+        return start_from(has_say if has_say is not None and has_say.sum() >= k else None)
 
     # k-means spends centres on outliers, so they are left out. But a small, far or loose cluster
     # looks the same. So unless the rest has k clear clusters, starts with more rows compete.
     is_crowded = sample.is_crowded(rng)
     kept = is_crowded & sample.is_within(_SUSPECT)
     if kept.all() or kept.sum() < k:
-        return start_from(None)[0]
-    best, partition = start_from(kept)
-    if partition.is_well_apart():
-        return best
+        return start_from(None)
+    best, is_clear = start_from(kept)
+    if is_clear:
+        return best, True
 
     # Under Gaussians all far rows are equally far, so plain distances judge where there are any.
     judge = InputSpace(space.frame) if isinstance(space, InputSpace) else space
@@ -85,7 +93,7 @@ def kmeans_start(
     floor = sample.shares(kept) @ first
     ceiling = 100 * judge.gaps(best._replace(strengths=judge.strengths)).max()
     if not floor > 0 < ceiling:
-        return start_from(None)[0]
+        return start_from(None)
 
     def losses(squares: np.ndarray) -> np.ndarray:
         return sample.shares() * np.log1p(np.minimum(squares, ceiling) / floor)
@@ -93,13 +101,13 @@ def kmeans_start(
     lowest, most_gained = losses(first).sum(), losses(first)[~kept].sum()
     for wider in (is_crowded, np.ones_like(kept)):
         if most_gained > _MARGIN and wider.sum() > kept.sum():
-            kept, (trial, partition) = wider, start_from(wider)
-            if partition.is_well_apart() and np.bincount(partition.labels).min() >= _FEWEST_ROWS:
-                return trial
+            kept, (trial, is_clear) = wider, start_from(wider)
+            if is_clear:
+                return trial, True
             loss = losses(distances(trial)).sum()
             if loss < lowest - _MARGIN:
                 best, lowest = trial, loss
-    return best
+    return best, False
 
 
 def _best_kmeans(
@@ -117,7 +125,7 @@ def _best_kmeans(
         return _Partition(rows, shares, centers, labels, cost)
 
     best = attempt()
-    for _ in range(0 if best.is_well_apart() else _MOST_TRIES - 1):
+    for _ in range(0 if best.is_well_apart else _MOST_TRIES - 1):
         other = attempt()
         if abs(other.cost - best.cost) <= 1e-6 * best.cost:
             break
@@ -128,6 +136,8 @@ def _best_kmeans(
 def _leading_part(rows: Any, weights: Any, size: int, rng: np.random.Generator) -> np.ndarray:
     """Dense rows on `size` principal axes. The rest is mostly noise, in which k-means sticks."""
     is_dense = isinstance(rows, np.ndarray)
+    if not is_dense and rows.nnz:
+        rows = rows[:, np.unique(rows.indices)]  # Hashed text leaves most columns empty.
     if rows.shape[1] <= size:
         return rows if is_dense else rows.toarray()
     if is_dense:

@@ -69,10 +69,22 @@ def known_norm(matrix: np.ndarray, columns: np.ndarray) -> float | None:
     if np.abs(square - square.T).max() > rounding**0.5 * np.abs(square).max():
         raise ValueError("With kernel='precomputed', X must be symmetric. Pass (X + X.T) / 2.")
     diagonal = matrix[np.arange(len(matrix)), columns]
+    if np.abs(diagonal).max() < rounding**0.5 * square.max() and _are_distances(square):
+        raise ValueError(
+            "With kernel='precomputed', X must hold similarities, but it looks like distances. "
+            "Pass a kernel of them, such as np.exp(-X**2 / np.mean(X**2))."
+        )
     if np.ptp(diagonal) > rounding * diagonal.max():
         return None
     spectrum = np.linalg.eigvalsh(square)
     return float(diagonal.max()) if spectrum[0] >= -rounding * spectrum[-1] else None
+
+
+def _are_distances(square: np.ndarray) -> bool:
+    """A graph has a zero diagonal too, but once centred, only distances are mostly negative."""
+    means = square.mean(axis=0)
+    spectrum = np.linalg.eigvalsh(square - means - means[:, None] + means.mean())
+    return bool(-spectrum[0] > 2 * spectrum[-1])
 
 
 def inverse_root(gram: np.ndarray, most: int | None = None) -> np.ndarray:

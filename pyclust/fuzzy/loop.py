@@ -12,6 +12,7 @@ from ..solvers import TrackedSolver
 from .space import Centers, Space, merge_sums
 
 _LOOK_EVERY = 4
+_PLAIN_STEPS = 12  # Clear clusters have settled by then, and momentum would only slow them.
 
 
 class Run(NamedTuple):
@@ -31,6 +32,7 @@ class Loop:
     max_iter: int
     tol: float
     verbose: int = 0
+    has_momentum: bool = False
 
     def run(
         self,
@@ -39,19 +41,33 @@ class Loop:
         m: float,
         give_up: Callable[[Centers], bool] | None = None,
     ) -> Run:
-        """Iterate until no membership moves by `tol`, or `give_up` says so."""
+        """Iterate until no membership moves by `tol`, or `give_up` says so.
+
+        Where clusters overlap, plain steps creep for thousands of iterations. Nesterov's momentum
+        carries each update on along the last, and starts anew when the objective would rise.
+        """
         space, beta, solver, tol = self.space, self.beta, self.solver, self.tol
         source.apply(_make_memory, 1 if m == 1 else len(centers.points))
         sums = source.reduce(merge_sums, space.sweep, centers, m, beta)
         history, converged = [sums[4]], False
+        last, streak = centers, -_PLAIN_STEPS
         for step in steps(self.max_iter, "Clustering", self.verbose):
             centers, totals = space.update(centers, sums, solver), sums[1]
             if np.count_nonzero(totals) < totals.size:
                 is_idle = totals.reshape(len(totals), -1).sum(axis=1) == 0
-                centers = refill(space, source, centers, is_idle)
+                centers, streak = refill(space, source, centers, is_idle), min(streak, 0)
+            plain = centers
+            if streak > 0:
+                centers = space.beyond(plain, last, streak / (streak + 3))
             sums = source.reduce(merge_sums, space.sweep, centers, m, beta)
-            history.append(sums[4])
             converged = sums[5] < tol
+            if streak > 0 and sums[4] > history[-1]:  # It has overshot, as a plain step cannot.
+                centers, streak, converged = plain, 0, False
+                sums = source.reduce(merge_sums, space.sweep, centers, m, beta)
+            elif self.has_momentum and m > 1:
+                streak += 1
+            last = plain
+            history.append(sums[4])
             if converged or (give_up and step % _LOOK_EVERY == 1 and give_up(centers)):
                 break
         return Run(centers, m, history, converged)

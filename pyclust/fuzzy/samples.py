@@ -37,6 +37,12 @@ class Sample:
         shares = shares if kept is None else shares * kept
         return shares / shares.sum()
 
+    def count_distinct(self) -> int:
+        rows = self.rows
+        if not isinstance(rows, np.ndarray):  # Equal rows, and hardly any others, project alike.
+            rows = rows @ np.random.default_rng(0).normal(size=(rows.shape[1], 1))
+        return len(np.unique(rows, axis=0))
+
     @property
     def is_near(self) -> np.ndarray:
         """Whether a row is no far outlier."""

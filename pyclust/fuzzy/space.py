@@ -87,6 +87,10 @@ class Space:
         """
         raise NotImplementedError
 
+    def beyond(self, centers: Centers, last: Centers, share: float) -> Centers:
+        """`centers`, carried on by a share of their way from `last`."""
+        raise NotImplementedError
+
     def average(self, source: Source, shares: Callable[[Block], np.ndarray]) -> Centers:
         """Centres at weighted means. `shares` gives a block's k × rows weights."""
         raise NotImplementedError

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from .._core.arrays import is_dask, map_rows, per_row_argument
 from .._core.blocks import Block, Source
+from .._core.labels import given_labels
 from .._core.validation import check_rows, require_finite
 from ..kmeans.start import nearest_center
 from .input_space import InputSpace
@@ -25,7 +26,14 @@ def random_start(space: Space, sample: Sample, rng: np.random.Generator) -> Cent
 
 
 def without_repeats(space: Space, source: Source, centers: Centers) -> Centers:
-    return refill(space, source, centers, np.tril(space.gaps(centers) == 0, -1).any(axis=1))
+    return refill(space, source, centers, repeats(space, centers))
+
+
+def repeats(space: Space, centers: Centers, reach: float = 0) -> np.ndarray:
+    """Whether each centre has an earlier one within a Q of `reach`."""
+    is_close = space.gaps(centers) <= reach
+    np.fill_diagonal(is_close, True)
+    return is_close.argmax(axis=1) < np.arange(len(is_close))
 
 
 def given_start(init: Any, space: Space, samples: Samples, m: float) -> Centers:
@@ -40,9 +48,7 @@ def given_start(init: Any, space: Space, samples: Samples, m: float) -> Centers:
         labels = map_rows(partial(nearest_center, centers=centers), source.rows, dtype=np.int32)
         return _from_values(space, source, labels, partial(_marks, k))
     if shape == (n_given,):
-        if given.dtype.kind not in "iu" or given.min() < 0 or given.max() >= k:
-            raise ValueError(f"The labels in init must be integers from 0 to {k - 1}.")
-        return _from_values(space, source, training.of_kept(given), partial(_marks, k))
+        return _from_values(space, source, given_labels(given, k, training), partial(_marks, k))
     if shape == (n_given, k):
         memberships = training.of_kept(given if is_dask(given) else check_rows(init, "init"))
         if is_dask(given):

@@ -194,6 +194,34 @@ def test_equal_rows_whose_mean_is_rounded_end_the_fit_at_once(model, n):
     assert set(model.labels_) == {0, 1}
 
 
+@every_model
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("start", ["zeros", "twins", "far", "one far", "equal memberships"])
+def test_centres_that_start_together_or_far_off_find_the_clusters(model, start):
+    centers = 10.0 * np.array([[0, 1, 2, 0], [1, 2, 0, 2], [2, 0, 1, 1]])
+    X, classes = make_blobs(300, centers=centers, random_state=0)
+    init = {
+        "zeros": 0 * centers,
+        "twins": centers[[0, 1, 1]],
+        "far": X[:3] + 1e6,
+        "one far": centers + np.c_[[0, 0, 1e6]],
+        "equal memberships": np.ones((300, 3)),
+    }[start]
+    assert groups(like(model, init=init).fit(X).labels_) == groups(classes)
+
+
+@pytest.mark.parametrize("init", [1.0 * SPECIES, SPECIES + 1, np.array(["a", "b", "c"])[SPECIES]])
+def test_labels_of_any_kind_are_a_start(init):
+    expected = FuzzyCMeans(3, m=2, init=SPECIES).fit(IRIS).memberships_
+    assert_array_equal(FuzzyCMeans(3, m=2, init=init).fit(IRIS).memberships_, expected)
+
+
+def test_centres_too_large_for_memory_are_refused():
+    X = sparse.eye_array(6000, 2**30, format="csr")
+    with pytest.raises(ValueError, match=r"1,000 dense centres .* GB"):
+        FuzzyCMeans(1000).fit(X)
+
+
 def test_long_float32_sums_stay_exact():
     X = np.float32([[0.1], [1000.1]]).repeat(500_000, axis=0)
     assert_array_equal(np.sort(FuzzyCMeans(2).fit(X).cluster_centers_, axis=0), X[[0, -1]])

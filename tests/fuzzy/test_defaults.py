@@ -100,3 +100,24 @@ def test_a_small_cluster_is_not_taken_for_outliers(cls, sizes):
     centers = [[0, 0], [12, 0], [0, 12]][: len(sizes)]
     X, classes = make_blobs(sizes, centers=centers, random_state=0)
     assert agreement(cls(len(sizes), random_state=0), X, classes) == 1
+
+
+@pytest.mark.parametrize(
+    ("sizes", "gap"), [([1000, 50], 12), ([1000, 50, 50], 12), ([1000, 80], 8)]
+)
+def test_the_default_width_of_kernel_kmeans_lets_it_find_a_small_cluster(sizes, gap):
+    centers = [[0, 0], [gap, 0], [0, gap]][: len(sizes)]
+    X, classes = make_blobs(sizes, centers=centers, random_state=0)
+    assert agreement(KernelKMeans(len(sizes), random_state=0), X, classes) > 0.99
+
+
+@pytest.mark.parametrize("cls", [FuzzyCMeans, AlternativeCMeans, MultiKernelFuzzyCMeans])
+@pytest.mark.filterwarnings("error")
+def test_defaults_settle_on_data_without_clusters(cls):
+    X = np.random.default_rng(0).normal(size=(5000, 16))
+    model = cls(8, random_state=0).fit(X)
+    assert model.n_iter_ < 500
+    assert (np.diff(model.objective_history_) <= 0).all()
+    # Momentum has ended where the plain steps stay.
+    plain = cls(8, m=model.m_, init=model.cluster_centers_, random_state=0).fit(X)
+    assert np.abs(plain.memberships_ - model.memberships_).max() < 0.01

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
+from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_iris, make_blobs, make_circles
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import minmax_scale
 
@@ -161,7 +163,7 @@ def test_a_precomputed_kernel_gives_the_same_fit(cls, m, dtype):
     assert_allclose(given.transform(kernel(new, IRIS)), direct.transform(new), atol=1e-6)
 
 
-@pytest.mark.parametrize("cls", [KernelKMeans, KernelFuzzyCMeans])
+@pytest.mark.parametrize("cls", [KernelKMeans, KernelFuzzyCMeans, MultiKernelFuzzyCMeans])
 @pytest.mark.parametrize("n", [400, 12_000])
 def test_feature_centres_separate_rings(cls, n):
     X, rings = make_circles(n, factor=0.3, noise=0.05, random_state=0)
@@ -218,6 +220,18 @@ def test_an_empty_cluster_takes_the_farthest_row():
     assert np.bincount(fit(KernelKMeans, 1, kernel="linear", init=far, max_iter=99).labels_)[2] > 20
 
 
+def test_a_graph_without_loops_is_not_taken_for_distances():
+    X, classes = make_blobs(150, centers=[[0, 0], [9, 0], [0, 9]], random_state=0)
+    graph = (cdist(X, X) < 2) - np.eye(150)
+    labels = KernelKMeans(3, kernel="precomputed", random_state=0).fit_predict(graph)
+    assert adjusted_rand_score(classes, labels) > 0.8
+
+
+def test_rows_that_the_kernel_cannot_tell_apart_are_not_called_equal():
+    with pytest.warns(ConvergenceWarning, match="far outlier sets the scale"):
+        KernelKMeans(8, random_state=0).fit(np.r_[IRIS, [[1e20] * 4]])
+
+
 def test_a_large_fit_stays_under_2_gb():
     X, classes = make_blobs(100_000, 16, centers=10, random_state=0)
     tracemalloc.start()
@@ -240,6 +254,10 @@ def test_a_large_fit_stays_under_2_gb():
         (IRIS, {"beta": 0}, "beta"),
         (IRIS, {"kernel": "precomputed"}, "square"),
         (np.tri(5), {"kernel": "precomputed"}, "symmetric"),
+        *(
+            (cdist(IRIS, IRIS, name), {"kernel": "precomputed"}, "like distances")
+            for name in ("euclidean", "sqeuclidean", "chebyshev", "cosine")
+        ),
         (IRIS * 1e100, {"kernel": Polynomial()}, "overflow"),
         (IRIS * 1e160, {"kernel": RBF() + Linear()}, "overflow"),
     ],

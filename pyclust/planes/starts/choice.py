@@ -11,6 +11,7 @@ import numpy as np
 from ..._core.arrays import beside, collect, cycle, map_rows, per_row_argument, take
 from ..._core.base import TrainingSet
 from ..._core.blocks import Block, Source, sample_indices
+from ..._core.labels import given_labels
 from ..._core.validation import check_choice
 from ...kmeans.start import kmeans_centers, nearest_center
 from ...neighbors import nearest_neighbors
@@ -186,7 +187,6 @@ def _label(labeller: Labeller, k: int, n_jobs: int | None, rows: np.ndarray) -> 
 
 
 def _given_labels(init: Any, k: int, training: TrainingSet) -> Any:
-    """Whole numbers from −1 to k − 1 stay as they are; any other k names are numbered in order."""
     labels = per_row_argument(init, training.rows)
     n_rows = training.n_given_rows
     if labels.shape != (n_rows,):
@@ -194,17 +194,4 @@ def _given_labels(init: Any, k: int, training: TrainingSet) -> Any:
             f"init must be one of {', '.join(map(repr, _NAMES))}, or one label for each of the "
             f"{n_rows} rows, not an array of shape {labels.shape}."
         )
-    labels = training.of_kept(labels)
-    if labels.dtype.kind == "f" and (labels == np.rint(labels)).all():
-        labels = np.clip(labels, -(2.0**62), 2.0**62).astype(np.int64)
-    if labels.dtype.kind in "iub" and labels.min() >= -1 and 0 <= labels.max() < k:
-        return map_rows(
-            lambda _, some: some.astype(np.int32), training.rows, labels, dtype=np.int32
-        )
-    names, numbers = np.unique(collect(labels, "An init of names"), return_inverse=True)
-    if len(names) != k or labels.dtype.kind == "f":
-        raise ValueError(
-            f"init must hold whole numbers from 0 to {k - 1}, or n_clusters={k} distinct names; "
-            f"it has {len(names)} distinct values from {names[0]} to {names[-1]}."
-        )
-    return beside(training.rows, numbers.astype(np.int32))
+    return given_labels(labels, k, training)
