@@ -170,7 +170,7 @@ template <class T>
 void local_variances(const T* queries, Index n, Index d, const double* points, Index m,
                      const double* center, const int32_t* panels, Index rank, double* variances) {
   // Wide points are worth reading from memory for more queries at once.
-  const Index batch = kTileRows * min<Index>(1 + d / 32, 8), words = code_words(d);
+  const Index batch = kTileRows * min<Index>(1 + d / 16, 8), words = code_words(d);
   const Index n_scores = round_up(m, 64), chunk = round_up(1 + 3000 / (words + 2), 64);
   const Index n_slots = min(n_scores / kTileVectors, round_up(3 * rank, 64));
   const Index stride = n_scores + n_slots + 16;  // a query's scores, then its slots
