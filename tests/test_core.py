@@ -3,11 +3,14 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.linalg  # noqa: F401
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from pyclust import KMeans
 from pyclust._core.blocks import Source
 from pyclust._core.scaling import measure_extent
 from pyclust._core.threads import resolve_jobs, run_in_order, single_threaded_blas
@@ -93,3 +96,32 @@ def test_the_environment_forces_an_instruction_set():
 
     assert run("baseline").stdout.strip() == "baseline"
     assert "PYCLUST_SIMD='avx1024' cannot run" in run("avx1024").stderr
+
+
+@pytest.mark.parametrize("values", [["a", "b", "c"], pd.date_range("2020", periods=3)])
+def test_a_column_that_is_not_numbers_is_named(values):
+    with pytest.raises(ValueError, match="'kind'"):
+        KMeans(2).fit(pd.DataFrame({"size": [1.0, 2, 3], "kind": values}))
+
+
+def test_a_masked_cell_is_missing():
+    with pytest.raises(ValueError, match="NaN in row 1"):
+        KMeans(2).fit(np.ma.masked_equal([[0], [-9999], [1]], -9999))
+
+
+@pytest.mark.parametrize("argument", [{"init": None}, {"init": 3}, {"refine": "no"}])
+def test_an_argument_of_the_wrong_kind_is_named(argument):
+    with pytest.raises(ValueError, match=f"{next(iter(argument))} must be"):
+        KMeans(2, **argument).fit([[0], [1], [2]])
+
+
+def test_centres_larger_than_memory_are_refused():
+    with pytest.raises(ValueError, match="GB of memory"):
+        KMeans(5000).fit(sparse.eye_array(6000, 2**30, format="csr"))
+
+
+def test_weights_may_be_passed_by_position():
+    X, weights = [[0], [1], [10], [11]], [1, 3, 1, 1]
+    model = KMeans(2, init=[[0], [10]])
+    assert model.fit_transform(X, None, weights)[0, 0] == 0.75
+    assert model.fit_predict(X, None, weights).tolist() == [0, 0, 1, 1]

@@ -78,9 +78,14 @@ def plain_weights(X):
     """ILSTWSVC's weights, against the same sample of rows."""
     rng = np.random.default_rng(0)
     search = NearestNeighbors(n_neighbors=10).fit(X[sample_indices(len(X), 1000, rng)])
-    gaps = search.kneighbors(X)[0].mean(1)
+    gaps, nearest = search.kneighbors(X)
+    gaps, (own_gaps, neighbors) = gaps.mean(1), search.kneighbors()
     first, third = np.quantile(gaps[sample_indices(len(X), 20_000, rng)], [0.25, 0.75])
-    return np.minimum(1, (third + 1.5 * (third - first)) / gaps) ** 4
+    fence = third + 1.5 * (third - first)
+    neighbors = np.c_[np.arange(len(neighbors)), neighbors[:, :-1]]
+    levels = np.median(own_gaps.mean(1)[neighbors], axis=1)
+    fences = np.maximum(fence, 1.3 * levels * (levels <= fence * 8 ** (1 / (X.shape[1] - 1))))
+    return np.minimum(1, fences[nearest[:, 0]] / gaps) ** 4
 
 
 def same_start_cases():

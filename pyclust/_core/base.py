@@ -108,6 +108,10 @@ class Clusterer(ClusterMixin, BaseEstimator):
             raise
         return self
 
+    def fit_predict(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Any:
+        """`labels_` after a fit to `X`."""
+        return self.fit(X, y, sample_weight).labels_
+
     @row_wise(np.int32)
     def predict(self, X: Any) -> np.ndarray:
         """The cluster of each row of `X`."""
@@ -169,13 +173,21 @@ class Clusterer(ClusterMixin, BaseEstimator):
         if not is_plain or X.shape[1] != self.n_features_in_:
             X = collect(X, type(self).__name__)
             if columns is not None:
-                validate_data(self, X, reset=reset, skip_check_array=True)
+                self._check_names(X, reset)
             rows = check_rows(X, accept_sparse=self._accepts_sparse, finite=False)
             if columns is None:
                 validate_data(self, rows, reset=reset, skip_check_array=True)
         if finite:
             require_finite(rows, "X", columns, getattr(self, "n_jobs", 1))
         return rows
+
+    def _check_names(self, X: Any, reset: bool) -> None:
+        """Leaves all but the usual case to scikit-learn, which is slow to look at a table."""
+        names = list(X.columns)
+        if reset and all(type(name) is str for name in names) and 0 < len(set(names)) == len(names):
+            self.feature_names_in_, self.n_features_in_ = np.array(names, object), len(names)
+        elif reset or names != list(getattr(self, "feature_names_in_", [None])):
+            validate_data(self, X, reset=reset, skip_check_array=True)
 
     def _training_set(self, rows: Any, sample_weight: ArrayLike | None) -> TrainingSet:
         weights, kept = check_weights(sample_weight, rows.shape[0], "sample_weight", rows), None

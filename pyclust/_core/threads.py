@@ -78,6 +78,11 @@ def run_in_order(
                 helper.result()
 
 
+def interruptibly(function: Callable[..., Result], *arguments: Any, **keywords: Any) -> Result:
+    """Make a long library call on another thread, so that this one meets Ctrl-C."""
+    return _pool().submit(function, *arguments, **keywords).result()
+
+
 @cache
 def _blas_libraries() -> list[Any]:
     import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that it is found)

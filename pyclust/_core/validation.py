@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 from collections.abc import Collection, Sequence
 from functools import cache, partial
 from typing import Any
@@ -48,8 +49,10 @@ def check_rows(X: Any, name: str = "X", *, accept_sparse: bool = False, finite: 
             convert = partial(check_rows, name=name, finite=False)
             X = np.asarray(map_rows(convert, X, dtype=float_type(X), width=X.shape[1]))
     elif not is_ready(X):
+        X = _without_wrapping(collect(X, f"This use of {name}"), name)
+    if not is_ready(X):
         X = check_array(
-            collect(X, f"This use of {name}"),
+            X,
             accept_sparse="csr" if accept_sparse else False,
             dtype=[np.float64, np.float32],
             order="C",
@@ -59,6 +62,30 @@ def check_rows(X: Any, name: str = "X", *, accept_sparse: bool = False, finite: 
     if finite:
         require_finite(X, name, columns)
     return X
+
+
+def _without_wrapping(X: Any, name: str) -> Any:
+    """A masked array with NaN where it is masked; a pandas table of plain floats as an array."""
+    if isinstance(X, np.ma.MaskedArray):
+        return np.where(X.mask, np.nan, X.data)
+    pandas = sys.modules.get("pandas")
+    if pandas is None or not isinstance(X, pandas.DataFrame):
+        return X
+    types = X.dtypes.tolist()
+    if set(types) in ({np.dtype(np.float64)}, {np.dtype(np.float32)}):
+        return np.ascontiguousarray(X.to_numpy())
+    for (label, column), dtype in zip(X.items(), types, strict=True):
+        if dtype.kind in "mM" or (dtype.kind == "O" and not _holds_numbers(column)):
+            raise ValueError(f"Column {label!r} of {name} is not all numbers. Drop or encode it.")
+    return X
+
+
+def _holds_numbers(column: Any) -> bool:
+    try:
+        column.astype(float)
+    except (TypeError, ValueError):
+        return False
+    return True
 
 
 def float_type(X: Any) -> np.dtype:
@@ -148,6 +175,12 @@ def check_number(
     limits = {"above": above, "at least": least, "below": below, "at most": most}
     wanted = " and ".join(f"{word} {at:g}" for word, at in limits.items() if math.isfinite(at))
     raise ValueError(f"{name} must be a finite number {wanted}".rstrip() + f", not {value!r}.")
+
+
+def check_flag(name: str, value: Any) -> bool:
+    if value not in (True, False):
+        raise ValueError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)
 
 
 def check_choice(name: str, value: Any, choices: Collection[str]) -> str:

@@ -84,7 +84,7 @@ class Filter {
   template <class V>
   PYCLUST_INLINE V upper_from(V lower, V norm, V center_norm) const {
     const V bound = lower + 2 * (error_ * (norm + center_norm) + floor_);
-    return (bound < kFar) & (norm < kFar) ? bound : kInfinity<float> - V{};
+    return ((bound < kFar) & (norm < kFar)) ? bound : kInfinity<float> - V{};
   }
 
   // Stores the bounds of Count centres from `first` on; product(r, v) is at most their -2 x·c.

@@ -83,7 +83,7 @@ class Nearest {
       PYCLUST_UNROLL
       for (int v = 0; v < kTileVectors; ++v) {
         const Singles lower = load(filter_.lower(j) + v * kSingles);
-        labels[v] = lower < best[v] ? splat(j) : labels[v];
+        labels[v] = lower < best[v] ? Ints{} + j : labels[v];
         second[v] = least(second[v], greatest(lower, best[v]));
         best[v] = least(lower, best[v]);
       }

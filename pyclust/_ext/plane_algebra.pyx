@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, fabs, sqrt
 from libcpp.vector cimport vector
 from scipy.linalg.cython_lapack cimport dsyevx
@@ -21,6 +22,7 @@ def least_squares_planes(const double[:, :, ::1] grams, double flatness):
     result, flat = np.zeros((grams.shape[0], d + 1)), []
     cdef double[:, ::1] planes = result
     for cluster in range(grams.shape[0]):
+        PyErr_CheckSignals()
         with nogil:
             size, total = grams[cluster, d, d], 0
             for i in range(d):

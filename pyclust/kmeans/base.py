@@ -43,6 +43,10 @@ class CenterClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
         """The distance from each row of `X` to each centre."""
         return self._distances(self._check_rows(X))
 
+    def fit_transform(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Any:
+        """`transform(X)` after a fit to `X`."""
+        return self.fit(X, y, sample_weight).transform(X)
+
     def score(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> float:
         """Minus the inertia of `X`."""
         _, rows = self._load_rows(X)

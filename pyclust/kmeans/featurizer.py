@@ -69,10 +69,6 @@ class KMeansFeaturizer(IterativeClusterer):
         finally:
             del self._target
 
-    def fit_predict(self, X: Any, y: Any = None, **arguments: Any) -> np.ndarray:
-        """The patch of each row of `X`, after `fit(X, y)`."""
-        return self.fit(X, y, **arguments).labels_
-
     def transform(self, X: Any) -> Any:
         """The features that `output` names."""
         rows = self._check_rows(X)

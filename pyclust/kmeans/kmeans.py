@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._core.base import TrainingSet
-from .._core.validation import check_choice, check_integer
+from .._core.validation import check_choice, check_flag, check_integer
 from ..solvers import TrackedSolver
 from .base import IterativeClusterer
 from .lloyd import lloyd, prunes
@@ -87,7 +87,7 @@ class KMeans(IterativeClusterer):
         k, max_iter = self.n_clusters, check_integer("max_iter", self.max_iter)
         prune = prunes(self.algorithm)
         spherical = check_choice("metric", self.metric, ["euclidean", "cosine"]) == "cosine"
-        start = Start(self.init, training, max_iter, bool(self.refine))
+        start = Start(self.init, training, max_iter, check_flag("refine", self.refine))
         n_starts = start.count(self.n_init, if_random=10)
         solver = TrackedSolver(self.solver)
         points = Points.of(training.rows, training.weights, k, self.n_jobs, spherical)

@@ -33,7 +33,7 @@ class Start:
     sample_size: int | None = None
 
     def __post_init__(self) -> None:
-        if isinstance(self.init, str):
+        if self.init is None or np.isscalar(self.init):
             check_choice("init", self.init, ["k-means++", "random", "density"])
 
     @property

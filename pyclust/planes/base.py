@@ -14,7 +14,14 @@ from .._core.arrays import collect, spread
 from .._core.base import Clusterer, TrainingSet, row_wise
 from .._core.progress import steps
 from .._core.threads import single_threaded_blas
-from .._core.validation import Seed, check_choice, check_integer, check_number, require_room
+from .._core.validation import (
+    Seed,
+    check_choice,
+    check_flag,
+    check_integer,
+    check_number,
+    require_room,
+)
 from ..solvers import TrackedSolver
 from . import passes
 from .lifts import Lift, choose_landmarks, onto_row_space
@@ -25,6 +32,7 @@ from .starts import Start, Starter
 from .workspace import Workspace
 
 _PENALTY_PER_RESIDUAL, _LEAST_PENALTY, _MOST_PENALTY = 0.2, 1e-7, 2.0**-8
+_MOST_PLANAR_RESIDUAL, _STRONGER_PENALTY = 0.05, 2.0**-5
 
 
 class SetUp(NamedTuple):
@@ -165,7 +173,7 @@ class PlaneClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
             lift = choose_landmarks(self.kernel, features, weights[0], n_features, training.rng)
             features = lift.of_all(features, self.n_jobs)
         workspace = Workspace.open(
-            features, labels, k, weights, solver, self.standardize, self.n_jobs
+            features, labels, k, weights, solver, self.standardize, lift is None, self.n_jobs
         )
         return SetUp(workspace, starter, lift, Start(labels, name))
 
@@ -174,12 +182,14 @@ class PlaneClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
         solver, k = workspace.solver, self.n_clusters
         if self._follows_residual and starter.blur.any():
             workspace.blur = starter.blur * workspace.frame.scale
-        self._settle_penalties(Partition.first(workspace))
+        self._settle_penalties(first := Partition.first(workspace))
         score: Callable[[], float] | None = partial(starter.score, workspace.source)
         if self.resolved_keep() == "last":  # The papers' loop, with nothing added.
             workspace.blur = score = None
 
         loop = Loop(workspace, starter.rule)
+        if score is not None and self._follows_residual and is_auto(self.c):
+            self._try_stronger_push(first, loop)
         result = loop.run(self.step, steps(self.max_iter, type(self).__name__, self.verbose), score)
         self.labels_, self.history_, self.n_iter_ = labels, loop.history, len(loop.history)
         self.solver_stats_ = solver.stats
@@ -187,12 +197,16 @@ class PlaneClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
         if not loop.has_converged:
             self._warn_out_of_iterations(self.max_iter)
         if (n_found := int(np.count_nonzero(self.cluster_sizes_))) < k:
-            self._warn_too_few_clusters(n_found, "it can tell no more rows apart")
+            cause = "it can tell no more rows apart"
+            if starter.rule.max_distance is not None:
+                cause = f"no more rows lie within max_distance={starter.rule.max_distance:g}"
+            self._warn_too_few_clusters(n_found, cause)
 
     def _check_arguments(self) -> None:
         check_integer("max_iter", self.max_iter)
         check_integer("max_cccp_iter", self.max_cccp_iter)
         check_number("tol", self.tol, least=0)
+        check_flag("standardize", self.standardize)
         self.resolved_keep()
         if not is_auto(self.c):
             check_number("c", self.c, above=0)
@@ -248,7 +262,18 @@ class PlaneClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
             automatic = _PENALTY_PER_RESIDUAL * residual / max(1, self.n_clusters - 1)
             automatic = min(max(automatic, _LEAST_PENALTY), _MOST_PENALTY)
         self.c_ = automatic if is_auto(self.c) else float(self.c)
-        self.v_ = automatic if is_auto(self.v) else float(self.v)
+        mean_weight = start.weights.sum() / start.counts.sum()  # The other terms grow with it.
+        self.v_ = float(automatic * mean_weight if is_auto(self.v) else self.v)
+
+    def _try_stronger_push(self, start: Partition, loop: Loop) -> None:
+        """Where the start's clusters are no planes, take the c that best keeps them whole."""
+
+        def share_kept(c: float) -> float:
+            self.c_ = c
+            return loop.share_kept(self.step)
+
+        if self.c_ == _MOST_PENALTY and start.relative_residual() > _MOST_PLANAR_RESIDUAL:
+            self.c_ = max(_MOST_PENALTY, _STRONGER_PENALTY, key=share_kept)
 
     def _keep_planes(self, result: Assignment, lift: Lift | None) -> None:
         planes, units, compared, cutoff, partition = result

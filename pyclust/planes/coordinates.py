@@ -14,8 +14,9 @@ from .._core.blocks import Source
 from .._core.scaling import measure_extent, unit_scale
 from .._ext.plane_fit import PlaneRows
 
-_ROWS_FOR_MEDIAN = 64
+_ROWS_FOR_MEDIAN, _ROWS_FOR_STEPS = 64, 2048
 _FLAT_VARIANCE = 1e-13  # of columns at unit variance; sums of squares cannot resolve less
+_THIN_VARIANCE = 1e-3  # More is never put down to rounding.
 _RAW_RANGE = 1e100  # Unscaled values are squared and summed.
 
 
@@ -31,7 +32,7 @@ class Frame:
     def around(cls, source: Source) -> "Frame":
         extent = measure_extent(source)
         # A median, unlike the mean, stays among the rows however far off the outliers are.
-        few, _ = source.take(slice(None, None, max(1, source.n_rows // _ROWS_FOR_MEDIAN)))
+        few = _spaced_rows(source, _ROWS_FOR_MEDIAN)
         shift = np.sort(few, axis=0)[len(few) // 2].astype(float)
         spread = extent.spread
         scale = unit_scale(np.where(spread > 0, spread, spread.max() or 1.0))
@@ -66,9 +67,18 @@ class Coordinates:
 
     @classmethod
     def of(
-        cls, frame: Frame, gram: np.ndarray, *, standardize: bool = True, drop_flat: bool = True
+        cls,
+        frame: Frame,
+        gram: np.ndarray,
+        raw: Source | None,
+        *,
+        standardize: bool = True,
+        drop_flat: bool = True,
     ) -> "Coordinates":
-        """The coordinates for rows whose weighted Gram matrix of [z 1] is `gram`."""
+        """The coordinates for rows whose weighted Gram matrix of [z 1] is `gram`.
+
+        Given the `raw` rows, a direction in which they vary only by their rounding is flat too.
+        """
         d = len(frame.shift)
         mean = gram[d, :d] / gram[d, d]
         covariance = gram[:d, :d] / gram[d, d] - mean[:, None] * mean
@@ -76,7 +86,7 @@ class Coordinates:
         # Powers of two relative to the widest column, so that no square overflows.
         widest = frame.scale.min()
         size = widest / frame.scale
-        axes = _varying_axes(covariance, deviation, frame.rounding, size) if drop_flat else None
+        axes = _varying_axes(covariance, deviation, frame, raw, size) if drop_flat else None
         rank = d if axes is None else axes.shape[1]
 
         relative_unit = float(np.hypot.reduce(deviation * size)) / rank**0.5 or 1.0
@@ -99,20 +109,40 @@ class Coordinates:
 
 
 def _varying_axes(
-    covariance: np.ndarray, deviation: np.ndarray, rounding: np.ndarray, size: np.ndarray
+    covariance: np.ndarray,
+    deviation: np.ndarray,
+    frame: Frame,
+    raw: Source | None,
+    size: np.ndarray,
 ) -> np.ndarray | None:
     """An orthonormal basis of the directions in which the rows vary, or None if that is all.
 
-    A constant or repeated column is a plane through all the rows, which every cluster would take.
+    A constant, repeated or derived column is a plane through all the rows, which every cluster
+    would take.
     """
-    varies = deviation > rounding
+    varies = deviation > frame.rounding
     if not varies.any():
         return None
     inverse = np.divide(1, deviation, out=np.zeros_like(deviation), where=varies)
     variances, axes = np.linalg.eigh(covariance * inverse * inverse[:, None])
-    flat = variances <= _FLAT_VARIANCE * variances[-1] + (rounding * inverse) ** 2 @ axes**2 / 4
+    flat = variances <= _FLAT_VARIANCE * variances[-1]
+    flat |= variances <= (frame.rounding * inverse) ** 2 @ axes**2 / 4
+    if raw is not None and (is_thin := ~flat & (variances < _THIN_VARIANCE)).any():
+        # Rounding to a step s adds a variance of s²/12.
+        steps = _least_steps(_spaced_rows(raw, _ROWS_FOR_STEPS)) * frame.scale
+        flat |= is_thin & (variances <= (steps * inverse) ** 2 @ axes**2 / 8)
     flat[-1] = False
     if not flat.any():
         return None
     spanning = (deviation * varies * size)[:, None] * axes[:, ~flat]
     return np.linalg.qr(spanning)[0]
+
+
+def _spaced_rows(source: Source, count: int) -> np.ndarray:
+    return source.take(slice(None, None, max(1, source.n_rows // count)))[0]
+
+
+def _least_steps(rows: np.ndarray) -> np.ndarray:
+    """The least gap between two of each column's values, or 0 if they are all equal."""
+    gaps = np.diff(np.sort(rows, axis=0).astype(float), axis=0)
+    return gaps.min(axis=0, where=gaps > 0, initial=np.inf).clip(max=gaps.max(axis=0, initial=0))

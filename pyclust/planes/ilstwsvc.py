@@ -2,22 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._core.arrays import beside, hold, is_dask, map_rows, per_row_argument, select, spread, take
+from .._core.arrays import beside, hold, is_dask, map_rows, per_row_argument, spread
 from .._core.base import TrainingSet
-from .._core.blocks import sample_indices
 from .._core.validation import check_choice, check_weights
-from ..neighbors import mean_neighbor_distance
+from .isolation import isolation_weights
 from .lstwsvc import LSTWSVC
-
-_NEIGHBORS = 10
-_MOST_ROWS, _REFERENCE_ROWS = 2000, 1000  # Past the first, neighbours come from a sample.
-_ROWS_FOR_QUARTILES = 20_000
 
 
 @dataclass(repr=False, eq=False)
@@ -27,8 +21,8 @@ class ILSTWSVC(LSTWSVC):
         (HᵀDH + vI + cGᵀDG) u = cGᵀD sign(Gu).
 
     The default weights are ours, not the paper's: dⱼ = min(1, T / rⱼ)⁴, where rⱼ is row j's mean
-    distance to its 10 nearest neighbours, and T = Q3 + 1.5 IQR of all the rⱼ. They take any sparse
-    region for outliers, such as the far walls of a laser scan.
+    distance to its 10 nearest neighbours, and T = Q3 + 1.5 IQR of all the rⱼ. T is raised among
+    rows that are all somewhat sparse, as those of a small cluster are.
 
     Parameters
     ----------
@@ -59,7 +53,7 @@ class ILSTWSVC(LSTWSVC):
         rows, kept = training.rows, training.kept
         if isinstance(self.weights, str):
             check_choice("weights", self.weights, ["auto"])
-            weights = isolation_weights(rows, training.rng, self.n_jobs)
+            weights = isolation_weights(training, self.n_jobs)
             self.weights_ = spread(weights, kept, 0)
         elif callable(self.weights):
             weights = _checked(self.weights(rows), rows)
@@ -84,30 +78,3 @@ def _checked(weights: Any, rows: Any) -> Any:
     """A checked copy of the user's weights."""
     checked = check_weights(per_row_argument(weights, rows), len(rows), "weights", rows)
     return map_rows(lambda _, some: some.copy(), rows, checked, dtype=float)
-
-
-def isolation_weights(rows: Any, rng: np.random.Generator, n_jobs: int | None) -> Any:
-    """1 for most rows, and less the farther a row is from its neighbours."""
-    if len(rows) == 1:
-        return beside(rows, np.ones(1))
-    if len(rows) <= _MOST_ROWS:
-        count = min(_NEIGHBORS, len(rows) - 1)
-        gaps = beside(rows, mean_neighbor_distance(take(rows, slice(None)), count, n_jobs=n_jobs))
-    else:
-        reference = take(rows, sample_indices(len(rows), _REFERENCE_ROWS, rng))
-        measure = partial(mean_neighbor_distance, reference, _NEIGHBORS, n_jobs=n_jobs)
-        gaps = hold(map_rows(measure, rows, dtype=float))
-    fence = _upper_fence(gaps, rng) or _upper_fence(select(gaps, gaps > 0), rng)
-    return map_rows(partial(_weigh, fence), gaps, dtype=float)
-
-
-def _weigh(fence: float, gaps: np.ndarray) -> np.ndarray:
-    return np.square(np.square(fence / np.maximum(gaps, fence))) if fence else np.ones(len(gaps))
-
-
-def _upper_fence(values: np.ndarray, rng: np.random.Generator) -> float:
-    if not len(values):
-        return 0.0
-    some = take(values, sample_indices(len(values), _ROWS_FOR_QUARTILES, rng))
-    first, third = np.quantile(some, [0.25, 0.75])
-    return third + 1.5 * (third - first)

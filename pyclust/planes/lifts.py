@@ -8,6 +8,7 @@ import numpy as np
 
 from .._core.arrays import map_rows, take
 from .._core.blocks import Block, Source, sample_indices
+from .._core.threads import interruptibly
 from ..kernels import Kernel, Linear, resolve
 
 _ROWS_FOR_WIDTH = 4096
@@ -51,6 +52,6 @@ def onto_row_space(rows: np.ndarray, keep_normal: bool) -> Lift:
     `keep_normal` adds one direction across that flat.
     """
     origin = rows[0].astype(float)
-    _, sizes, axes = np.linalg.svd(rows - origin, full_matrices=False)
+    _, sizes, axes = interruptibly(np.linalg.svd, rows - origin, full_matrices=False)
     rank = np.count_nonzero(sizes > 1e-9 * sizes[0])
     return Lift(Linear(), axes[: max(1, rank + keep_normal)].copy(), origin)

@@ -15,6 +15,7 @@ from .workspace import Workspace
 
 _PATIENCE = 2  # passes without a better score before keep="best" stops
 _LEAST_GAIN = 1e-3
+_SAMPLED_ROWS = 2000
 _ON_PLANE = 1e-9  # of the data's spread
 _SOLVER_ERROR = 1e-6
 _LEAST_SLOPE = 1e-12  # of |b|
@@ -80,6 +81,14 @@ class Loop:
             self.workspace.source.apply(passes.relabel, best.compared, best.cutoff)
         return best
 
+    def share_kept(self, step: Callable[[Partition], np.ndarray]) -> float:
+        """The share of a sample that a first pass would leave in its cluster. No label changes."""
+        source = self.workspace.source
+        some = slice(None, None, max(1, source.n_rows // _SAMPLED_ROWS))
+        planes = unit_normals(_usable_planes(step, Partition.first(self.workspace)))
+        distances = np.abs(self.workspace.to_model(source.take(some)[0]) @ planes.T)
+        return float(np.mean(distances.argmin(1) == source.state_at("labels", some)))
+
     def assign(self, planes: np.ndarray, before: Partition) -> Assignment:
         source, coordinates = self.workspace.source, self.workspace.coordinates
         measured = coordinates.for_passes(unit_normals(planes))
@@ -91,6 +100,7 @@ class Loop:
         cutoff = math.inf
         if self.rule.trim:
             cutoff = passes.trimming_cutoff(source, compared, self.rule.trim)
+            cutoff = max(cutoff, _ON_PLANE * coordinates.spread)
         if self.rule.max_distance is not None:
             cutoff = min(cutoff, self.rule.max_distance / coordinates.unit)
         n_changed, hash_change, *moves = source.sum(passes.relabel, compared, cutoff)

@@ -33,9 +33,13 @@ class Workspace:
         weights: tuple[np.ndarray | None, np.ndarray | None],
         solver: TrackedSolver,
         standardize: bool,
+        are_raw: bool,
         n_jobs: int | None,
     ) -> "Workspace":
-        """The passes update local `labels` in place. `weights` are towards own and other planes."""
+        """The passes update local `labels` in place. `weights` are towards own and other planes.
+
+        Features that `are_raw` are the user's own values, which may have been rounded.
+        """
         own_weights, other_weights = weights
         # Most passes read a float32 copy laid out for vectors, so their multiply-adds are cheap.
         row_cost = 8 + features.shape[1] * (k + 4) // 6
@@ -47,16 +51,18 @@ class Workspace:
         if other_weights is not None and has_other_weights:
             source.set_state("other_weights", other_weights)
         counts, moments = source.sum(passes.moments, k)
+        raw = source if are_raw and standardize else None
         coordinates = Coordinates.of(
-            frame, moments.sum(0), standardize=standardize, drop_flat=k > 1
+            frame, moments.sum(0), raw, standardize=standardize, drop_flat=k > 1
         )
         return cls(source, frame, coordinates, solver, has_other_weights, counts, moments)
 
     @cached_property
     def least_ridge(self) -> np.ndarray:
-        matrix = self.coordinates.matrix
-        squares = (self.first_moments.sum(0).dot(matrix) * matrix).sum(0)
-        return _LEAST_RIDGE * len(squares) * squares + 1e-300
+        matrix, gram = self.coordinates.matrix, self.first_moments.sum(0)
+        squares = (gram.dot(matrix) * matrix).sum(0)
+        before_cancelling = np.sqrt(gram.diagonal()).dot(np.abs(matrix)) ** 2
+        return _LEAST_RIDGE * np.maximum(len(squares) * squares, before_cancelling) + 1e-300
 
     def to_model(self, rows: np.ndarray) -> np.ndarray:
         """Rows of the source as [y 1]."""

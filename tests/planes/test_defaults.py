@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.cluster import KMeans
-from sklearn.datasets import load_iris, make_circles, make_moons
+from sklearn.datasets import load_iris, load_wine, make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.plane_quality import METHODS, TABLES
 from benchmarks.plane_scenes import box, ransac, share_within, thin_to_voxels
-from pyclust import ILSTWSVC, KPC, LSTWSVC, TWSVC
+from pyclust import ILSTWSVC, KPC, LSTWSVC, TWSVC, RampTWSVC
 from pyclust.datasets import make_planes
 from tests.support import table
 
@@ -128,3 +128,64 @@ def test_unequal_and_parallel_planes_are_found_in_clutter(rule, seed):
     order = np.argsort(-model.cluster_sizes_)
     assert_allclose(model.normals_[order], [[0, 0, 1], [0, 0, 1], [1, 0, 0]], atol=0.002)
     assert_allclose(model.offsets_[order], [0, -0.08, -4], atol=0.005)
+
+
+def agreement(model, X, y, **arguments):
+    return adjusted_rand_score(y, model.set_params(random_state=0).fit(X, **arguments).labels_)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("decimals", [2, 4])
+@pytest.mark.parametrize("mix", [[2.54, 0, 0], [1, 1, 1]], ids=["other unit", "sum"])
+def test_a_derived_and_rounded_column_hides_no_planes(method, decimals, mix):
+    X, y, _ = make_planes(900, random_state=0)
+    assert agreement(method(3), np.c_[X, X @ mix].round(decimals), y) > 0.8
+
+
+def test_the_two_faces_of_a_thin_plate_are_not_taken_for_rounding():
+    rng, y = np.random.default_rng(0), np.arange(2000) % 2
+    plate = np.c_[rng.uniform(0, 4, (2000, 2)), rng.normal(0.04 * y, 0.001)]
+    X = (plate @ np.linalg.qr(rng.normal(size=(3, 3)))[0]).round(3)
+    assert agreement(KPC(2, init="planes"), X, y) > 0.99
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_close_parallel_planes_are_found(seed):
+    rng, y = np.random.default_rng(seed), np.arange(1200) % 3
+    X = np.c_[rng.uniform(-2, 2, (1200, 2)), rng.normal(0.2 * y, 0.01)]
+    assert agreement(LSTWSVC(3), X @ np.linalg.qr(rng.normal(size=(3, 3)))[0], y) > 0.99
+
+
+def test_lines_over_a_discrete_column_are_found():
+    rng = np.random.default_rng(0)
+    x, y = rng.integers(6, size=600), rng.integers(3, size=600)
+    X = np.c_[x, rng.normal(np.array([1, -1, 0.2])[y] * (x - 2.5), 0.03)]
+    assert agreement(LSTWSVC(3), X, y) > 0.95
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(("sizes", "d"), [([2000, 200, 100], 3), ([600, 60], 2)])
+def test_ilstwsvc_takes_no_small_plane_for_outliers(sizes, d, seed):
+    X, y, _ = make_planes(sizes, d, random_state=seed)
+    assert agreement(ILSTWSVC(len(sizes)), X, y) > 0.75  # It is near 0 if a plane is lost.
+
+
+def test_ilstwsvc_takes_no_heavy_row_for_an_outlier():
+    X, y = make_blobs([300, 5, 5], centers=[[0, 0], [10, 0], [0, 10]], random_state=0)
+    assert agreement(ILSTWSVC(3), X, y, sample_weight=np.where(y > 0, 60, 1)) > 0.95
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("unit", [2.0**-20, 2.0**30])
+def test_the_unit_of_the_weights_does_not_matter(method, unit):
+    X = make_planes(600, random_state=0)[0]
+    weights = np.random.default_rng(0).uniform(1, 2, len(X))
+    labels = method(3, random_state=0).fit(X, sample_weight=weights).labels_
+    assert agreement(method(3), X, labels, sample_weight=unit * weights) > 0.99
+
+
+@pytest.mark.parametrize(("solver", "unit"), [("native", 2.54), ("osqp", 1)])
+def test_ramptwsvc_is_stable_on_columns_of_uneven_width(solver, unit):
+    X = load_wine().data
+    labels = RampTWSVC(3, random_state=0).fit(X).labels_
+    assert agreement(RampTWSVC(3, solver=solver), unit * X, labels) > 0.95

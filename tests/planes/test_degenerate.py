@@ -112,3 +112,19 @@ def test_any_small_table_gives_a_consistent_model(method, shape, k, n_values, in
     model = method(k, init=init, max_iter=5, random_state=seed).fit(X)
     assert_consistent(model, X)
     assert set(model.labels_) == set(range(model.labels_.max() + 1))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_trimming_rows_that_are_nearly_all_equal_keeps_them(seed):
+    rng = np.random.default_rng(seed)
+    X = np.where(rng.random((200, 1)) < 0.95, rng.normal(size=5), rng.normal(size=(200, 5)))
+    model = KPC(1, trim=0.1, random_state=seed).fit(X)
+    assert np.mean(model.predict(X) == 0) >= 0.9
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("seed", range(10))
+def test_no_ridge_is_needed_on_nearly_dependent_kernel_features(seed):
+    X = np.random.default_rng(seed).lognormal(0, 4, (257, 1 + seed % 3))
+    model = TWSVC(5, kernel="rbf", n_landmarks=30, v=0, random_state=0).fit(X)
+    assert_array_equal(model.predict(X), model.labels_)

@@ -83,7 +83,7 @@ def test_the_best_pass_beats_the_last_on_a_table():
 @pytest.mark.parametrize("method", METHODS)
 def test_weights_count_as_repeats(method):
     counts = np.random.default_rng(0).integers(1, 4, len(X))
-    arguments = {"max_iter": 3} | (
+    arguments = {"max_iter": 3, **({"v": 0.01} if "v" in method().get_params() else {})} | (
         {"weights": lambda rows: 1 + rows[:, 0] ** 2} if method is ILSTWSVC else {}
     )
     weighted = method(3, init=Y, **arguments).fit(X, sample_weight=counts)
@@ -96,7 +96,10 @@ def test_default_weights_follow_their_formula():
     rows = make_planes(300, outliers=0.05, random_state=0)[0]
     gaps = np.sort(cdist(rows, rows), axis=1)[:, 1:11].mean(1)
     first, third = np.quantile(gaps, [0.25, 0.75])
-    expected = np.minimum(1, (third + 1.5 * (third - first)) / gaps) ** 4
+    fence = third + 1.5 * (third - first)
+    levels = np.median(gaps[np.argsort(cdist(rows, rows), axis=1)[:, :10]], axis=1)
+    fences = np.where(levels <= 8**0.5 * fence, np.maximum(1.3 * levels, fence), fence)
+    expected = np.minimum(1, fences / gaps) ** 4
     assert_allclose(ILSTWSVC(3, random_state=0).fit(rows).weights_, expected, rtol=1e-4)
 
 

@@ -157,8 +157,10 @@ class Starter:
         if d > _MOST_SEARCHED_FEATURES or n <= 2 * self.k * d:
             return kmeans, "k-means"
         is_continuous = self.blur == 0
-        if is_continuous.sum() > 1:
-            planes, crispness = self._planes(slice(None) if is_continuous.all() else is_continuous)
+        if is_continuous.any() and d > 1:
+            # One column alone holds no planes, but it may follow the discrete ones.
+            takes_all = is_continuous.all() or is_continuous.sum() == 1
+            planes, crispness = self._planes(slice(None) if takes_all else is_continuous)
             gain = self._mixture(planes(rows)) - self._mixture(kmeans(rows))
             by_chance = 1.2 * self.k * d * math.log(n) / n  # A search fits planes to noise too.
             if gain > _LEAST_GAIN + by_chance and crispness() < _MOST_RATIO:

@@ -20,14 +20,15 @@ class Standardized:
 
     @classmethod
     def of(cls, rows: np.ndarray, weights: np.ndarray, *, drop_flat: bool) -> "Standardized":
-        frame = Frame.around(Source(rows, row_cost=1, n_jobs=1))
+        source = Source(rows, row_cost=1, n_jobs=1)
+        frame = Frame.around(source)
         z = frame.augmented(rows)
         radii = np.abs(z[:, :-1]) @ (frame.scale.min() / frame.scale)
         reach = _FAR * np.partition(radii, len(z) * 3 // 4)[len(z) * 3 // 4]
         if reach > 0:
             weights = weights * np.square(np.square(reach / np.maximum(radii, reach)))
         _, gram = frame.view(rows).moments(np.zeros(len(z), np.int32), 1, weights)
-        coordinates = Coordinates.of(frame, gram[0], drop_flat=drop_flat)
+        coordinates = Coordinates.of(frame, gram[0], source, drop_flat=drop_flat)
         return cls(z @ coordinates.matrix, frame, coordinates)
 
 

@@ -18,6 +18,7 @@ from .candidates import Effort
 
 # Widths are in units of the data's spread.
 _FIRST_WIDTH, _LEAST_WIDTH, _MOST_WIDTH = 0.15, 3e-4, 0.3
+_LEAST_FIRST_WIDTH = 0.02
 _GRID = 2.0**-13
 _WIDTH_IN_DEVIATIONS = 4.0
 # A plane that holds no more of the unexplained rows than this may be a mere slab of clutter.
@@ -54,6 +55,9 @@ class PlaneSearch:
         damping = 1 + np.square(np.vecdot(self.rows, self.rows) / (25 * d))
         gram = self._view.moments(self._labels, 1, self._shares / damping)[1][0]
         variances, axes = np.linalg.eigh(gram[:d, :d])
+        if self.fixed_width is None:  # A slab must not span planes that lie close and parallel.
+            thinnest = grid * round(0.3 * max(variances[0], 0) ** 0.5 / grid)
+            self.width = min(max(thinnest, _LEAST_FIRST_WIDTH), _FIRST_WIDTH)
         self._stretch = (np.maximum(variances, 1e-12) ** -0.5).astype(np.float32)
         self._whiten = np.eye(d + 1)
         self._whiten[:d, :d] = axes * self._stretch
