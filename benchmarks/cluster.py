@@ -17,7 +17,7 @@ def local_cluster(n_workers: int = 2, **options: Any) -> Iterator[Any]:
             threads_per_worker=1,
             host="127.0.0.1",
             dashboard_address=None,
-            # Even without a dashboard, the scheduler would serve HTTP on every interface.
+            # Even without a dashboard, the scheduler takes an HTTP port.
             scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
             silence_logs=logging.CRITICAL,
             **options,

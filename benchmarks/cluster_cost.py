@@ -69,7 +69,10 @@ def print_bytes() -> None:
 def print_latency() -> None:
     """Many workers share one process here, so their times add up, as on a cluster they do not."""
     print("\n| Workers | Milliseconds for an empty round |\n|---|---|")
-    for n_workers, options in [(2, {}), *((n, {"processes": False}) for n in (10, 100))]:
+    for n_workers, options in [
+        (2, {}),
+        *((n, {"processes": False, "protocol": "tcp://"}) for n in (10, 100)),
+    ]:
         with local_cluster(n_workers, memory_limit=0, **options) as client:
             rows = spread_over(client, np.zeros((n_workers, 1)), n_workers)
             source, seconds = open_source(rows, row_cost=1), []

@@ -24,9 +24,7 @@ from .suites.kmeans import overlapping
 SHAPE, PART = (2**26, 16), 2**20
 MODELS = [
     pyclust.KMeans(8),
-    pyclust.MiniBatchKMeans(8),
     pyclust.KPC(3),
-    pyclust.LSTWSVC(3, max_iter=1, max_cccp_iter=5),
     pyclust.TWSVC(3, max_iter=1, max_cccp_iter=1),
     pyclust.FuzzyCMeans(8, m=1.2, max_iter=5),
 ]

@@ -65,7 +65,7 @@ def on_part(function: Callable[..., np.ndarray], parts: Any, start: float) -> np
         return function(*parts)
     except RowError as error:
         before, row, after = error.args
-        error.args = before, f"{row} of a chunk" if math.isnan(start) else row + start, after
+        error.args = before, f"{row} of a chunk" if math.isnan(start) else row + int(start), after
         raise
 
 

@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +23,17 @@ _USABLE_SHARE = 0.6  # of a worker's memory; beyond it Dask spills to disk
 def current_client() -> Any:
     """The `distributed.Client` that Dask would compute on, or None."""
     return getattr(get_scheduler(), "__self__", None)
+
+
+def waiting() -> AbstractContextManager:
+    """A fit that is itself a task gives up its thread while it waits, or it might wait for ever."""
+    from distributed import get_worker, worker_client
+
+    try:
+        get_worker()
+    except ValueError:
+        return nullcontext()
+    return worker_client()
 
 
 def as_matrix(X: Any) -> da.Array:
@@ -156,7 +168,8 @@ def take(array: da.Array, indices: np.ndarray | slice) -> np.ndarray:
     ]
     rows = np.empty((len(indices), *array.shape[1:]), array.dtype)
     if tasks:
-        rows[order] = np.concatenate(client.gather(tasks))
+        with waiting():
+            rows[order] = np.concatenate(client.gather(tasks))
     return rows
 
 

@@ -1,9 +1,9 @@
 """A Dask array on a cluster as a source of blocks.
 
-The chunks that one worker holds form a `Shard`, which keeps their blocks and state, so a pass is
-one task per worker. That state is only a cache: passes are deterministic, and the source keeps a
-log of them. A shard that Dask has rebuilt or moved is given the log again, and arrives at the very
-same bits. Results are merged chunk by chunk, so nothing depends on which worker held which.
+Each worker's chunks form a `Shard`, which keeps their blocks and state, so that a pass is one task
+per worker. That state is only a cache: passes are deterministic, and the source keeps a log of
+them. A shard that Dask has rebuilt or moved is given the log again, and arrives at the very same
+bits. Results are merged chunk by chunk, so nothing depends on which worker held which.
 """
 
 import operator
@@ -11,8 +11,9 @@ import pickle
 import threading
 import uuid
 from collections import defaultdict
-from collections.abc import Callable
-from functools import reduce
+from collections.abc import Callable, Iterable
+from functools import partial, reduce
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -23,6 +24,8 @@ from numpy.typing import DTypeLike
 from . import dask_arrays
 from .blocks import Block, Result, Source, cut
 from .threads import resolve_jobs, run_in_order, single_threaded_blas
+
+_UNEVEN = 1.25  # times a fair share of the rows, beyond which copying a chunk is worth its time
 
 
 class _Pass(NamedTuple):
@@ -47,16 +50,21 @@ class DaskSource(Source):
 
         chunks = dask_arrays.futures(self.rows)
         chunk_weights = None if weights is None else dask_arrays.futures(self.weights)
-        starts = np.cumsum((0, *rows.chunks[0])).tolist()
-        self._groups = _by_worker(client, chunks)
+        sizes = rows.chunks[0]
+        spans = list(pairwise(accumulate(sizes, initial=0)))
+        groups = _share_out(client, chunks, sizes)
+        self._groups = list(groups.values())
         self._shards = [
             client.submit(
                 Shard,
-                *(_some(each, group) for each in (chunks, chunk_weights, starts)),
+                *(_some(each, group) for each in (chunks, chunk_weights, spans)),
+                rows.dtype,
                 row_cost,
+                workers=worker,
+                allow_other_workers=True,
                 pure=False,
             )
-            for group in self._groups
+            for worker, group in groups.items()
         ]
 
     def map(self, function: Callable[..., Result], *parameters: Any) -> list[Result]:
@@ -109,7 +117,8 @@ class DaskSource(Source):
             [calls] * len(shards),
             key=[(name, shard) for shard in shards],
         )
-        return dict(zip(shards, self._client.gather(tasks), strict=True))
+        with dask_arrays.waiting():
+            return dict(zip(shards, self._client.gather(tasks), strict=True))
 
     def __reduce__(self) -> Any:
         raise TypeError("A pass must not refer to its source: that would travel with every task.")
@@ -118,8 +127,10 @@ class DaskSource(Source):
 class Shard:
     """Some chunks of rows as blocks, and how many passes of the log their state reflects."""
 
-    def __init__(self, chunks: list, weights: list | None, starts: list[int], cost: int) -> None:
-        self._arguments = chunks, weights, starts, cost
+    def __init__(
+        self, chunks: list, weights: list | None, spans: list, dtype: np.dtype, row_cost: int
+    ) -> None:
+        self._arguments = chunks, weights, spans, dtype, row_cost
         self._lock = threading.Lock()
         self._n_passes = -1
 
@@ -137,22 +148,27 @@ class Shard:
             return pickle.dumps(results, pickle.HIGHEST_PROTOCOL)
 
     def _cut(self) -> None:
-        chunks, weights, starts, row_cost = self._arguments
+        chunks, weights, spans, dtype, row_cost = self._arguments
         self._blocks: list[tuple[int, Block]] = []
-        for number, (chunk, start) in enumerate(zip(chunks, starts, strict=True)):
-            own = None if weights is None else _readable(weights[number])
-            blocks = cut(_readable(chunk), own, row_cost, start)
+        for number, (chunk, (start, stop)) in enumerate(zip(chunks, spans, strict=True)):
+            if len(chunk) != stop - start:
+                raise ValueError(
+                    f"The Dask array declares {stop - start:,} rows in a chunk that has "
+                    f"{len(chunk):,}. Correct its chunks; if they vary by chance, persist it first."
+                )
+            own = None if weights is None else _readable(weights[number], float)
+            blocks = cut(_readable(chunk, dtype), own, row_cost, start)
             self._blocks += [(number, block) for block in blocks]
 
     def _run_pass(self, values: Any, merge: Any, function: Callable, parameters: tuple) -> list:
-        starts = self._arguments[2]
+        spans = self._arguments[2]
         merged: list = []
 
         def work(item: tuple[int, Block]) -> tuple[int, Any]:
             number, block = item
             if values is None:
                 return number, function(block, *parameters)
-            own = values[number][block.start - starts[number] :][: len(block.rows)]
+            own = values[number][block.start - spans[number][0] :][: len(block.rows)]
             return number, function(block, own, *parameters)
 
         def accept(item: tuple[int, Any]) -> None:
@@ -167,23 +183,43 @@ class Shard:
         return Shard, self._arguments
 
 
-def _by_worker(client: Any, chunks: list[Any]) -> list[list[int]]:
-    """The chunks' numbers, grouped by a worker that holds them."""
-    wait(chunks)
-    holders = client.who_has(chunks)
-    groups: dict[str | None, list[int]] = defaultdict(list)
+def _share_out(client: Any, chunks: list[Any], sizes: tuple[int, ...]) -> dict[str, list[int]]:
+    """The numbers of each worker's chunks: those that it holds, unless it holds far too many.
+
+    Every pass waits for the busiest worker, and Dask may well have put most chunks on one.
+    """
+    with dask_arrays.waiting():
+        wait(chunks)
+    while not (threads := client.nthreads()):
+        client.wait_for_workers(1)
+    holders, groups, spare = client.who_has(chunks), defaultdict(list), []
+    loads, fair = dict.fromkeys(threads, 0.0), sum(sizes) / sum(threads.values())
+
+    def load_with(number: int, worker: str) -> float:
+        return loads[worker] + sizes[number] / threads[worker]
+
+    def give(number: int, workers: Iterable[str]) -> None:
+        worker = min(workers, key=partial(load_with, number))
+        loads[worker] = load_with(number, worker)
+        groups[worker].append(number)
+
     for number, chunk in enumerate(chunks):
-        workers = holders.get(chunk.key) or [None]
-        groups[min(workers, key=lambda worker: len(groups.get(worker, ())))].append(number)
-    return list(groups.values())
+        own = threads.keys() & holders.get(chunk.key, ())
+        if able := [w for w in own if not loads[w] or load_with(number, w) <= _UNEVEN * fair]:
+            give(number, able)
+        else:
+            spare.append(number)
+    for number in spare:
+        give(number, threads)
+    return groups
 
 
 def _some(items: list | None, numbers: list[int]) -> Any:
     return None if items is None else [items[number] for number in numbers]
 
 
-def _readable(chunk: np.ndarray) -> np.ndarray:
-    return np.require(chunk, requirements=["C_CONTIGUOUS", "ALIGNED", "ENSUREARRAY"])
+def _readable(chunk: np.ndarray, dtype: DTypeLike) -> np.ndarray:
+    return np.require(chunk, dtype, ["C_CONTIGUOUS", "ALIGNED", "ENSUREARRAY"])
 
 
 def _listed(block: Block, function: Callable[..., Result], *parameters: Any) -> list[Result]:

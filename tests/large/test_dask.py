@@ -1,7 +1,9 @@
 """Fits of Dask arrays on a real cluster, against the same fits in memory."""
 
+import os
 import pickle
 import time
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 import pyclust
 from pyclust import ILSTWSVC, KPC, TWSVC, FuzzyCMeans, KMeans, MiniBatchKMeans
+from pyclust._core.blocks import open_source
 from tests.support import groups
 
 from .cases import (
@@ -158,6 +161,8 @@ def test_bad_input_is_named():
         "has 3 features": lambda: model.predict(lazy[:, :3]),
         "two dimensions": lambda: model.fit(lazy[:, 0]),
         "no rows": lambda: model.fit(lazy[lazy[:, 0] > 1e9]),
+        "declares 5,000 rows": lambda: model.fit(lazy.map_blocks(lambda part: part[1:])),
+        "0 of a chunk": lambda: model.predict((lazy * np.nan)[da.arange(N_ROWS) >= 5000]).compute(),
         "n_samples=2": lambda: model.fit(lazy[:2]),
         "negative in row 7": lambda: model.fit(lazy, None, 1 - 2 * (da.arange(N_ROWS) == 7)),
         "one value per row": lambda: model.fit(lazy, None, da.ones(5)),
@@ -183,6 +188,21 @@ def test_only_a_small_array_is_collected(model, all_is_large):
     all_is_large(4096)
     with pytest.raises(ValueError, match="needs all rows at once"):
         clone(model).fit(lazy)
+
+
+def test_chunks_on_one_worker_are_shared_out(client):
+    parts = client.scatter(np.split(BLOBS, 6), workers=min(client.nthreads()), hash=False)
+    lazy = da.concatenate([da.from_delayed(part, (2500, 4), float) for part in parts])
+    pids = open_source(lazy, row_cost=1).map(lambda block: os.getpid())
+    assert list(Counter(pids).values()) == [3, 3]
+
+
+def test_fits_that_are_tasks_themselves(client):
+    def inertia(seed):
+        return KMeans(3, init=BLOBS[:3]).fit(da.from_array(BLOBS, 5000)).inertia_
+
+    for task in client.map(inertia, range(2)):  # They take every thread.
+        assert task.result(60) == pytest.approx(KMeans(3, init=BLOBS[:3]).fit(BLOBS).inertia_)
 
 
 @pytest.fixture
