@@ -1,6 +1,8 @@
 """One comparison, and how it is measured."""
 
+import importlib
 import statistics
+import sys
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -40,6 +42,15 @@ class Measurement:
     peer: str
     peer_seconds: float
     peak_bytes: int
+
+
+def can_import(peer: str) -> bool:
+    try:
+        importlib.import_module(peer)
+    except ImportError as error:
+        print(f"{peer} is left out: {error}", file=sys.stderr)
+        return False
+    return True
 
 
 def measure(case: Case) -> Measurement:

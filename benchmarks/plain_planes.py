@@ -54,6 +54,15 @@ def kpc(Z, labels, max_iter):
     return alternate(Z, labels, lambda grams, _: [kpc_plane(gram) for gram in grams], max_iter)
 
 
+def kppc(Z, labels, c, max_iter):
+    def step(grams, _):
+        total = grams.sum(0)
+        shares = grams[:, -1, -1] / (total[-1, -1] - grams[:, -1, -1])
+        return [kpc_plane(gram) for gram in grams - c * shares[:, None, None] * (total - grams)]
+
+    return alternate(Z, labels, step, max_iter)
+
+
 def lstwsvc_by_plane(Z, labels, c, v, max_iter, weights=None):
     """One plane at a time, on a copy of the other rows."""
 

@@ -19,7 +19,17 @@ from ._core.pairs import check_pair, fill_matrix, largest_value, same_kind, scal
 from ._core.validation import check_integer, check_number
 from ._ext.pairwise import Pairwise
 
-__all__ = ["RBF", "Kernel", "Laplacian", "Linear", "Polynomial", "Sigmoid", "Sum", "resolve"]
+__all__ = [
+    "RBF",
+    "Kernel",
+    "Laplacian",
+    "Linear",
+    "Polynomial",
+    "Sigmoid",
+    "Sum",
+    "Term",
+    "resolve",
+]
 
 _NAMES = ("rbf", "laplacian", "linear", "polynomial", "sigmoid")
 
@@ -113,15 +123,27 @@ _CHECKS: dict[str, Callable[[str, Any], object]] = {
 }
 
 
+@dataclass
+class _PlainFormula:
+    values: Callable[[np.ndarray], np.ndarray]
+
+    def fill(self, rows: np.ndarray, out: np.ndarray, add: bool) -> None:
+        out[:] = self.values(rows) + (out if add else 0)
+
+
 @dataclass(frozen=True, repr=False)
 class Term(Kernel):
-    """A single kernel, on the columns at the positions in `columns`, or on all."""
+    """A single kernel, on the columns at the positions in `columns`, or on all.
+
+    A kernel of your own is a frozen dataclass under this one that defines `values`.
+    """
 
     columns: Sequence[int] | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            object.__setattr__(self, name, _CHECKS[name](name, value))
+            if name in _CHECKS:
+                object.__setattr__(self, name, _CHECKS[name](name, value))
 
     @property
     def terms(self) -> tuple[tuple[float, "Term"], ...]:
@@ -135,13 +157,18 @@ class Term(Kernel):
             raise ValueError(f"The columns of {self!r} are not all among X's {rows.shape[1]}.")
         return rows.take(self.columns, axis=1)
 
-    def formula(self, landmarks: np.ndarray, weight: float) -> Pairwise:
-        """The compiled form of `weight` times this kernel, for selected columns."""
-        raise NotImplementedError
+    def values(self, rows: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
+        """The kernel's matrix, for selected columns."""
+        raise NotImplementedError(f"{type(self).__name__} must define values(rows, landmarks).")
+
+    def formula(self, landmarks: np.ndarray, weight: float) -> "Pairwise | _PlainFormula":
+        """What fills in `weight` times the matrix. The built-in kernels have compiled ones."""
+        return _PlainFormula(lambda rows: weight * self.values(rows, landmarks))
 
     def with_itself(self, rows: np.ndarray) -> np.ndarray:
         """K(x, x), for selected columns."""
-        raise NotImplementedError
+        parts = np.array_split(rows, 1 + len(rows) // 64)
+        return np.concatenate([self.values(part, part).diagonal() for part in parts], dtype=float)
 
     def __repr__(self) -> str:
         shown = [f"{each.name}={getattr(self, each.name)!r}" for each in fields(self)[1:]]

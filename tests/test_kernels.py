@@ -1,12 +1,15 @@
 import pickle
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.datasets import make_circles
 from sklearn.metrics import pairwise
 
-from pyclust.kernels import RBF, Laplacian, Linear, Polynomial, Sigmoid, resolve
+from pyclust import LSTWSVC, KernelKMeans
+from pyclust.kernels import RBF, Laplacian, Linear, Polynomial, Sigmoid, Term, resolve
 from tests.support import PAIRS
 
 MIXED = 0.6 * RBF(1) + np.float64(0.3) * Laplacian(2, columns=[2, 0])
@@ -101,3 +104,27 @@ def test_sums():
 def test_refusals(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+@dataclass(frozen=True)
+class PlainGaussian(Term):
+    width: float = 1.0
+
+    def values(self, rows, landmarks):
+        return np.exp(-np.square(rows[:, None] - landmarks).sum(2) / (2 * self.width**2))
+
+
+def test_a_kernel_in_plain_numpy_adds_to_the_compiled_ones():
+    rows = np.random.default_rng(0).normal(size=(150, 3))
+    own, built_in = (Linear() + 0.5 * cls(2, columns=[0, 2]) for cls in (PlainGaussian, RBF))
+    assert_allclose(own(rows), built_in(rows), atol=1e-12)
+    assert_allclose(own.diagonal(rows), built_in.diagonal(rows))
+
+
+@pytest.mark.parametrize("cls", [LSTWSVC, KernelKMeans])
+def test_a_kernel_in_plain_numpy_serves_the_estimators(cls):
+    rows = make_circles(200, noise=0.03, factor=0.4, random_state=0)[0]
+    own, built_in = (
+        cls(2, kernel=kind(0.35), random_state=0).fit_predict(rows) for kind in (PlainGaussian, RBF)
+    )
+    assert (own == built_in).all()

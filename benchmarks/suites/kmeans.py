@@ -1,9 +1,7 @@
 """The k-means family beside scikit-learn, scikit-learn-intelex, faiss and SuperKMeans."""
 
-import sys
 from collections.abc import Callable, Iterator
 from functools import cache, partial
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -13,10 +11,11 @@ from sklearn.datasets import load_iris, load_sample_images
 from sklearn.feature_extraction.image import extract_patches_2d
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import pairwise_distances_argmin_min
+from sklearn.preprocessing import OneHotEncoder
 
 from pyclust import kmeans
 
-from ..case import Case
+from ..case import Case, can_import
 from ..data import has_table, read_table
 
 ITERATIONS = 30
@@ -111,10 +110,8 @@ def lloyd_peers() -> dict[str, Callable]:
         ("faiss", "faiss", by_faiss),
         ("SuperKMeans", "superkmeans", by_superkmeans),
     ]:
-        if find_spec(module):
+        if can_import(module):
             peers[name] = peer
-        else:
-            print(f"{name} is not installed, and is left out.", file=sys.stderr)
     return peers
 
 
@@ -157,6 +154,50 @@ def use_case(method: str, rows: np.ndarray, k: int, target: float | None) -> Cas
     return Case(f"KMeans.{method}", name, ours, {"scikit-learn": theirs}, check, target)
 
 
+def sequential_case(name: str, rows: np.ndarray, k: int) -> Case:
+    def row_by_row() -> np.ndarray:
+        centers, counts = rows[:k].copy(), [1] * k
+        for row in rows[k:]:
+            offsets = row - centers
+            nearest = np.vecdot(offsets, offsets).argmin()
+            counts[nearest] += 1
+            centers[nearest] += offsets[nearest] / counts[nearest]
+        return centers
+
+    def ours() -> np.ndarray:
+        return kmeans.SequentialKMeans(k, init=np.arange(k)).fit(rows).cluster_centers_
+
+    peers = {"NumPy, row by row": row_by_row}
+    return Case("SequentialKMeans", name, ours, peers, np.testing.assert_allclose)
+
+
+def isodata_case(name: str, rows: np.ndarray, k: int) -> Case:
+    """No library has it, so it stands beside a k-means that has less to do."""
+
+    def check(ours: Any, theirs: Any) -> None:
+        assert ours.n_clusters_ == k
+        assert ours.inertia_ <= 1.001 * theirs.inertia_
+
+    peers = {"scikit-learn KMeans": partial(cluster.KMeans(k, random_state=0).fit, rows)}
+    ours = partial(kmeans.ISODATA(k, random_state=0).fit, rows)
+    return Case("ISODATA, default fit", name, ours, peers, check)
+
+
+def featurizer_case(name: str, rows: np.ndarray, k: int) -> Case:
+    def ours() -> Any:
+        return kmeans.KMeansFeaturizer(k, random_state=0).fit_transform(rows)
+
+    def theirs() -> Any:
+        labels = cluster.KMeans(k, random_state=0).fit_predict(rows)
+        return OneHotEncoder().fit_transform(labels[:, None])
+
+    def check(*codes: Any) -> None:
+        explained = [np.sum((code.T @ rows) ** 2 / code.sum(0).A.T) for code in codes]
+        assert explained[0] >= 0.999 * explained[1]
+
+    return Case("KMeansFeaturizer", name, ours, {"scikit-learn": theirs}, check)
+
+
 SHAPES = [
     (1_000_000, 3, 100, np.float64),
     (500_000, 16, 32, np.float64),
@@ -183,6 +224,8 @@ def cases() -> Iterator[Case]:
         images,
     ]:
         yield fit_case("KMeans", *data, target=3)
+    for shape in [(5_000, 1_000, 10, np.float64), (20_000, 16, 1_000, np.float32)]:
+        yield fit_case("KMeans", *generated(overlapping, *shape), target=1)
     yield fit_case("KMeans", "iris, k = 3", load_iris().data, 3)
     texts = "TF-IDF, 20,000 × 30,000, k = 20", documents(20_000, 30_000, 20), 20
     yield fit_case("KMeans", *texts)
@@ -190,6 +233,10 @@ def cases() -> Iterator[Case]:
         for data in [blobs, images, *tables()]:
             yield fit_case(estimator, *data)
         yield fit_case(estimator, *texts, slack=0.005)
+
+    yield sequential_case(*generated(overlapping, 100_000, 16, 32, np.float64))
+    yield isodata_case(*generated(separated, 200_000, 16, 20, np.float64))
+    yield featurizer_case(*blobs)
 
     rows = overlapping(1_000_000, 16, 32, np.float64)
     yield use_case("predict", rows[:1], 32, target=2)

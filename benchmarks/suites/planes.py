@@ -1,7 +1,6 @@
 """Whole plane fits beside NumPy loops from the same start, and default fits beside their peers."""
 
 from functools import partial
-from importlib.util import find_spec
 
 import numpy as np
 from sklearn.cluster import KMeans
@@ -10,12 +9,12 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.neighbors import NearestNeighbors
 
-from pyclust import ILSTWSVC, KPC, LSTWSVC, TWSVC
+from pyclust import ILSTWSVC, KPC, KPPC, LSTWSVC, TWSVC, RampTWSVC
 from pyclust._core.blocks import sample_indices
 from pyclust.datasets import make_planes
 
 from .. import plain_planes as plain
-from ..case import Case
+from ..case import Case, can_import
 from ..data import has_table, read_table
 from ..plane_scenes import ransac, share_within, thin_to_voxels
 
@@ -45,7 +44,7 @@ def fit_case(feature, method, shape, passes, baselines, target=None, **arguments
     """Each baseline maps (X, start, passes) to planes and labels."""
     kind, n, d, k = shape
     X, start = problem(*shape)
-    if method is not KPC:
+    if issubclass(method, TWSVC | LSTWSVC):
         arguments |= {"c": C, "v": V}
     model = method(k, init=start, max_iter=passes, random_state=0, **arguments)
     return Case(
@@ -113,6 +112,15 @@ def same_start_cases():
         yield fit_case("ILSTWSVC", ILSTWSVC, shape, passes, plain_least_squares(plain_weights), 10)
     kpc = {"NumPy": lambda X, start, passes: plain.kpc(plain.standardize(X), start, passes)}
     yield fit_case("KPC", KPC, ("planes", 200_000, 16, 5), 300, kpc)
+    kppc = {"NumPy": lambda X, start, passes: plain.kppc(plain.standardize(X), start, C, passes)}
+    yield fit_case("KPPC", KPPC, ("planes", 200_000, 16, 5), 300, kppc, c=C)
+    whole = {"itself, giving OSQP the whole program": unscreened_ramp}
+    yield fit_case("RampTWSVC", RampTWSVC, ("planes", 1000, 10, 3), 1, whole)
+
+
+def unscreened_ramp(X, start, passes):
+    arguments = {"init": start, "max_iter": passes, "solver": "osqp", "screening": False}
+    return None, RampTWSVC(start.max() + 1, **arguments).fit(X).labels_
 
 
 def open3d_planes(X):
@@ -132,7 +140,7 @@ def scan_case(name, X):
         assert np.mean(model.labels_ >= 0) >= share_within(X, planes, 0.03)
 
     peers = {"RANSAC in NumPy": partial(ransac, X, 6, 0.03)}
-    if find_spec("open3d"):
+    if can_import("open3d"):
         peers["Open3D"] = partial(open3d_planes, X)
     ours = partial(KPC(6, max_distance=0.03, random_state=0).fit, X)
     return Case("KPC, defaults", f"{name} {len(X):,} × 3, k = 6", ours, peers, holds_as_many, 3)
