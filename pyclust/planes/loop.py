@@ -109,20 +109,24 @@ class Loop:
         return Assignment(planes, measured, compared, cutoff, before.after_moves(planes, *moves))
 
     def _fill_empty_clusters(self, assignment: Assignment) -> Assignment:
+        follows_neighbors = True
         for _ in range(2 * len(assignment.planes)):
             planes, counts = assignment.planes, assignment.partition.counts
             if counts.all() or not counts.any():
                 break
             empty = counts.argmin()
-            if (plane := self._plane_through_worst_row(planes[counts > 0])) is not None:
-                planes = planes.copy()
-                planes[empty] = plane
-            elif (plane := self._plane_across(assignment.partition)) is not None:
-                planes = np.vstack(
-                    [plane, np.delete(planes, empty, axis=0)]
-                )  # The first wins ties.
-            else:
+            plane = self._plane_through_worst_row(planes[counts > 0]) if follows_neighbors else None
+            if plane is not None:
+                refilled = planes.copy()
+                refilled[empty] = plane
+                assignment = self.assign(refilled, assignment.partition)
+                if assignment.partition.counts[counts > 0].all():
+                    continue
+                # It emptied others, as a plane along a nearly constant column does. Undo that.
+                assignment, follows_neighbors = self.assign(planes, assignment.partition), False
+            if (plane := self._plane_across(assignment.partition)) is None:
                 break
+            planes = np.vstack([plane, np.delete(planes, empty, axis=0)])  # The first wins ties.
             assignment = self.assign(planes, assignment.partition)
         return assignment
 

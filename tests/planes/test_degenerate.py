@@ -128,3 +128,12 @@ def test_no_ridge_is_needed_on_nearly_dependent_kernel_features(seed):
     X = np.random.default_rng(seed).lognormal(0, 4, (257, 1 + seed % 3))
     model = TWSVC(5, kernel="rbf", n_landmarks=30, v=0, random_state=0).fit(X)
     assert_array_equal(model.predict(X), model.labels_)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_refilling_a_cluster_does_not_empty_the_others():
+    X, truth = make_blobs(200, 3, centers=3, random_state=0)
+    # The worst row's neighbours lie on a plane that holds all rows but one.
+    X[:, 2] = np.arange(200) == 0
+    settings = {"c": 1, "v": 1, "assign": "value", "standardize": False, "max_iter": 1}
+    assert LSTWSVC(4, init=truth, **settings).fit(X).cluster_sizes_.max() < 150
