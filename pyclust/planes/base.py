@@ -1,10 +1,11 @@
 """The base of the plane estimators."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -28,20 +29,12 @@ from .lifts import Lift, choose_landmarks, onto_row_space
 from .loop import Assignment, Loop, Rule
 from .model import PlaneModel
 from .partition import Partition
+from .set_up import SetUp
 from .starts import Start, Starter
 from .workspace import Workspace
 
 _PENALTY_PER_RESIDUAL, _LEAST_PENALTY, _MOST_PENALTY = 0.2, 1e-7, 2.0**-8
 _MOST_PLANAR_RESIDUAL, _STRONGER_PENALTY = 0.05, 2.0**-5
-
-
-class SetUp(NamedTuple):
-    """The part of a fit that depends on neither the penalties nor the step."""
-
-    workspace: Workspace
-    starter: Starter
-    lift: Lift | None
-    start: Start  # The loop overwrites its labels, if they are local.
 
 
 @dataclass(repr=False, eq=False)
@@ -124,6 +117,12 @@ class PlaneClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
     n_jobs: int | None = None
     verbose: int = 0
 
+    # What `_set_up` reads, here and in subclasses.
+    SET_UP_ARGUMENTS: ClassVar[frozenset[str]] = frozenset(
+        {"n_clusters", "kernel", "n_landmarks", "init", "n_neighbors", "assign", "standardize"}
+        | {"random_state", "n_jobs", "weights", "weight_rows", "max_distance", "trim"}
+    )
+
     _streams = True
 
     def step(self, partition: Partition) -> np.ndarray:
@@ -157,9 +156,27 @@ class PlaneClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
             return self.keep
         return "best" if isinstance(self.init, str) and self.init == "auto" else "last"
 
+    @contextmanager
+    def _reusing_set_up(self) -> Iterator[None]:
+        """Fits in here share the first one's start, kernel features and Gram matrices.
+
+        They give the same bits as separate fits, provided that they are of the same rows in
+        memory, with an integer seed and the same `SET_UP_ARGUMENTS`.
+        """
+        self._set_ups: list[SetUp] = []
+        try:
+            yield
+        finally:
+            del self._set_ups
+
     def _fit(self, training: TrainingSet) -> None:
         self._check_arguments()
-        self._iterate(self._set_up(training))
+        if not hasattr(self, "_set_ups"):
+            self._iterate(self._set_up(training))
+            return
+        if not self._set_ups:
+            self._set_ups.append(self._set_up(training))
+        self._iterate(self._set_ups[0].afresh(TrackedSolver(self.solver)))
 
     def _set_up(self, training: TrainingSet) -> SetUp:
         solver, k = TrackedSolver(self.solver), self.n_clusters

@@ -49,7 +49,17 @@ class Partition:
 
     @classmethod
     def first(cls, workspace: Workspace) -> "Partition":
-        return cls(workspace, workspace.first_counts, workspace.first_moments)
+        first = cls(workspace, workspace.first_counts, workspace.first_moments)
+        if workspace.blur is None:
+            # Copies, because a user's step may write to them.
+            vars(first).update({n: each.copy() for n, each in workspace.first_results.items()})
+        return first
+
+    @classmethod
+    def remember_first(cls, workspace: Workspace) -> None:
+        """Work out, for all fits on this workspace, what their first steps will ask for."""
+        first, names = cls.first(workspace), ("own_gram", "other_gram", "kpc_planes")
+        workspace.first_results.update({name: getattr(first, name) for name in names})
 
     def after_moves(self, planes: np.ndarray, counts: np.ndarray, grams: np.ndarray) -> "Partition":
         """The partition once `planes` have made these rows join ([0]) and leave ([1]) clusters."""

@@ -1,6 +1,6 @@
 """What stays the same throughout a fit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -23,6 +23,7 @@ class Workspace:
     first_counts: np.ndarray
     first_moments: np.ndarray
     blur: np.ndarray | None = None  # a deviation that each column of z gains within a cluster
+    first_results: dict[str, np.ndarray] = field(default_factory=dict)  # shared by a grid
 
     @classmethod
     def open(
