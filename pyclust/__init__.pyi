@@ -19,4 +19,4 @@ from .kmeans import (
 from .planes import ILSTWSVC, KPC, KPPC, LSTWSVC, TWSVC, PlaneClusterer, RampTWSVC
 from .projected import CLIQUE, DOC, HARP, ORCLUS, PCCSGMM, PCKA, PROCLUS
 from .storage import load, save
-from .workbench import compare
+from .workbench import compare, tune

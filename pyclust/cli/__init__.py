@@ -12,7 +12,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from . import compare, fit, predict, solvers
+from . import compare, fit, predict, reproduce, solvers, tune
 from .terminal import Parser, complain
 
 _INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143  # as shells report those signals
@@ -59,6 +59,6 @@ def _parser() -> Parser:
         epilog="Try: pyclust compare iris",
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for command in (fit, predict, compare, solvers):
+    for command in (fit, predict, compare, tune, reproduce, solvers):
         command.add_parser(commands).set_defaults(run=command.run)
     return parser

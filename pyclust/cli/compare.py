@@ -1,12 +1,16 @@
 """`pyclust compare`: methods and back ends side by side."""
 
 import argparse
-import ast
-import sys
-from typing import Any
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from . import data
-from .terminal import complain
+from . import data, options, outputs, searching
+from .facts import paragraphs
+from .terminal import complain, plain_warnings
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def add_parser(commands: Any) -> argparse.ArgumentParser:
@@ -14,63 +18,137 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
         "compare",
         help="run methods and back ends side by side",
         description="Fit several methods from one start, and print their scores and costs.",
-        epilog="Example: pyclust compare data.csv --label species --methods twsvc,lstwsvc",
+        epilog="Example: pyclust compare data.csv --label species --methods twsvc,lstwsvc,dbscan "
+        "--seeds 5 -o table.tex",
     )
     add = parser.add_argument
-    add("-k", "--n-clusters", metavar="K", type=int, help="clusters (default: one for each class)")
+    options.add_n_clusters(parser)
     names = {"metavar": "NAMES", "nargs": "+", "action": "extend"}
-    add("--methods", **names, help="with commas or spaces (default: kpc,twsvc,lstwsvc,ilstwsvc)")
+    add(
+        "-m",
+        "--methods",
+        **names,
+        help="ours, scikit-learn's or module:Class, with commas or spaces (default: "
+        "kpc,twsvc,lstwsvc,ilstwsvc)",
+    )
     add("--solvers", **names, help="back ends for all methods (default: twsvc runs on each)")
     add("--init", metavar="START", default="auto", help="auto, k-means, planes, nng or random")
-    add("--kernel", metavar="NAME", help="rbf, laplacian, polynomial or sigmoid (default: none)")
+    add("--own-starts", action="store_true", help="let each plane method make its own start")
     add(
-        "--set",
-        metavar="NAME=VALUE",
-        type=_setting,
-        action="append",
-        default=[],
-        help="an argument for each method that takes it, such as c=0.5; may be repeated",
+        "--kernel",
+        metavar="NAME",
+        type=options.parse_value,
+        help="rbf, laplacian, polynomial, sigmoid, or such as 'RBF(0.5)' (default: none)",
     )
-    add("--seed", metavar="N", type=int, default=0, help="the random seed (default: 0)")
-    data.add_arguments(parser)
+    options.add_settings(parser)
+    options.add_seed(parser)
+
+    add = parser.add_argument_group("repeating").add_argument
+    add("--seeds", metavar="N", type=int, help="run this many seeds, from --seed on")
+    add("--cv", metavar="FOLDS", type=int, help="score held-out rows")
+    add(
+        "--noise",
+        metavar="LEVELS",
+        type=searching.values,
+        default=[0.0],
+        help="add Gaussian noise, in each column's deviations, such as 0,0.1,0.3",
+    )
+    add("--score", type=str.lower, help="what to summarise: ari (default), rand, nmi or seconds")
+    searching.add_grid(parser, default_select="ari, if there are classes")
+    searching.add_workers(parser)
+
+    group = parser.add_argument_group("writing")
+    outputs.add_tables(group, "-o", "--output")
+    group.add_argument("--plot", metavar="FILE", help="a chart of the scores: .png, .pdf or .svg")
+    data.add_arguments(parser, nargs="+")
     return parser
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from ..storage.atomic import replacing
     from ..workbench import compare
-    from .report import grouped_messages, report
+    from ..workbench.summary import check_score
+    from .exhibits import write_study
+    from .report import Report, grouped_messages
 
-    dataset = data.load(arguments)
-    if dataset.y is None and arguments.n_clusters is None:
-        raise ValueError("Give the number of clusters with -k, or the true classes with --label.")
-    table = compare(
-        dataset,
-        n_clusters=arguments.n_clusters,
-        methods=_names(arguments.methods),
-        solvers=_names(arguments.solvers),
-        init=arguments.init.lower().replace("kmeans", "k-means"),
-        kernel=arguments.kernel and arguments.kernel.lower(),
-        params=dict(arguments.set),
-        random_state=arguments.seed,
-        verbose=sys.stderr.isatty(),
-    )
-    print(report(dataset, table, arguments.seed), flush=True)
-    failures = grouped_messages(table, "error")
-    for message in failures:
+    files = [("--output", path) for path in arguments.output]
+    files += [("--plot", arguments.plot), ("--checkpoint", arguments.checkpoint)]
+    outputs.check_files(files, [("the data", name) for name in arguments.data])
+    datasets = _load(arguments)
+    check_score(arguments.score, any(each.y is not None for each in datasets.values()))
+    kernel = arguments.kernel
+    with plain_warnings(), searching.workers(arguments) as workers:
+        table = compare(
+            datasets,
+            n_clusters=arguments.n_clusters,
+            methods=options.names(arguments.methods),
+            solvers=options.names(arguments.solvers),
+            init=arguments.init.lower().replace("kmeans", "k-means"),
+            share_start=not arguments.own_starts,
+            kernel=kernel.lower() if isinstance(kernel, str) else kernel,
+            params=dict(arguments.set),
+            grid=_by_method(searching.grid_of(arguments)),
+            select=arguments.select,
+            seeds=arguments.seeds,
+            cv=arguments.cv,
+            noise=arguments.noise,
+            random_state=arguments.seed,
+            **workers,
+        )
+    report = Report(table, arguments.score)
+    is_parallel = bool(arguments.dask) or arguments.jobs not in (None, 1)
+    print(report.text(datasets, is_parallel), flush=True)
+    with ExitStack() as drafts:
+        for path in arguments.output:
+            write_study(drafts.enter_context(replacing(path)), path, table, report.exhibits)
+        if arguments.plot:
+            _draw(drafts.enter_context(replacing(arguments.plot)), arguments.plot, report.summary)
+    if written := [*arguments.output, *filter(None, [arguments.plot])]:
+        print(paragraphs([("Wrote", ", ".join(written))]), flush=True)
+    for message in grouped_messages(table, "error"):
         complain(message)
-    return 1 if failures else 0
+    return int(_has_failed(table, named_solvers=bool(arguments.solvers)))
 
 
-def _names(words: list[str] | None) -> list[str] | None:
-    return None if words is None else " ".join(words).replace(",", " ").split()
+def _load(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The sets by their files' stems or, if two of those are alike, by their paths."""
+    sources = list(dict.fromkeys(arguments.data))
+    stems = [Path(source).stem for source in sources]
+    names = stems if len(set(stems)) == len(stems) else sources
+    datasets = {name: data.load(arguments, each) for name, each in zip(names, sources, strict=True)}
+    if arguments.n_clusters is None and any(each.y is None for each in datasets.values()):
+        raise ValueError("Give the number of clusters with -k, or the true classes with --label.")
+    return datasets
 
 
-def _setting(text: str) -> tuple[str, Any]:
-    name, _, value = (part.strip() for part in text.partition("="))
-    if not name or not value:
-        raise argparse.ArgumentTypeError(f"expected NAME=VALUE, such as c=0.5, not {text!r}")
-    try:
-        is_keyword = value.lower() in ("true", "false", "none")
-        return name, ast.literal_eval(value.capitalize() if is_keyword else value)
-    except (ValueError, SyntaxError):
-        return name, value
+def _by_method(grid: Any) -> Any:
+    """Nests the values of a name such as lstwsvc.c under its method."""
+    if not isinstance(grid, dict):
+        return grid
+    nested: dict[str, Any] = {}
+    for name, values in grid.items():
+        method, _, argument = name.rpartition(".")
+        (nested.setdefault(method, {}) if method else nested)[argument] = values
+    return nested
+
+
+def _draw(file: Any, path: str, summary: Any) -> None:
+    from .. import plot
+    from ..plot.canvas import new_figure, write_figure
+
+    if summary is None:
+        raise ValueError("Every fit failed, so there is nothing to plot.")
+    figure = new_figure()
+    plot.scores(summary, ax=figure.add_subplot())
+    write_figure(file, figure, Path(path).suffix)
+
+
+def _has_failed(table: "pd.DataFrame", named_solvers: bool) -> bool:
+    """A broken plug-in, which runs only because it is installed, is reported but is no failure."""
+    from .. import solvers
+
+    def is_excused(solver: Any) -> bool:
+        is_unasked = not named_solvers and solver in solvers.available()
+        return is_unasked and solvers.diagnose(solver) is not None
+
+    return not all(map(is_excused, table.loc[table["error"].notna(), "solver"].unique()))

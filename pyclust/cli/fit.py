@@ -35,8 +35,7 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
         "scikit-learn's, such as dbscan; or your own module:Class (default: kmeans)",
     )
     options.add_n_clusters(parser)
-    for name, meaning in _SHORTCUTS.items():
-        parser.add_argument(f"--{name}", metavar="NAME", type=options.parse_value, help=meaning)
+    add_shortcuts(parser)
     options.add_settings(parser)
     options.add_seed(parser)
     outputs.add_arguments(parser)
@@ -44,9 +43,21 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     return parser
 
 
+def add_shortcuts(parser: argparse.ArgumentParser) -> None:
+    for name, meaning in _SHORTCUTS.items():
+        parser.add_argument(f"--{name}", metavar="NAME", type=options.parse_value, help=meaning)
+
+
 def run(arguments: argparse.Namespace) -> int:
     with plain_warnings():
-        estimator, settings = _estimator(arguments)
+        estimator, settings = build_estimator(arguments, arguments.n_clusters)
+        is_ours = type(estimator).__module__.startswith("pyclust.")
+        if (
+            is_ours
+            and sys.stderr.isatty()
+            and "verbose" in estimator.get_params().keys() - settings
+        ):
+            estimator.set_params(verbose=1)
         outputs.check(arguments, estimator)
         table = data.load(arguments)
         _count_clusters(estimator, settings, table)
@@ -57,7 +68,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _estimator(arguments: argparse.Namespace) -> tuple[Any, dict[str, Any]]:
+def build_estimator(arguments: argparse.Namespace, k: int | None) -> tuple[Any, dict[str, Any]]:
     """The method with its arguments, and those of them that the user gave."""
     from ..workbench.methods import find_method
 
@@ -65,10 +76,10 @@ def _estimator(arguments: argparse.Namespace) -> tuple[Any, dict[str, Any]]:
     estimator = kind()
     taken = estimator.get_params()
     settings = {name: given[name] for name in _SHORTCUTS if given[name] is not None}
-    if arguments.n_clusters is not None:
+    if k is not None:
         if (count := _name_of_count(estimator)) is None:
             raise ValueError(f"{kind.__name__} finds the number of clusters itself. Leave out -k.")
-        settings[count] = arguments.n_clusters
+        settings[count] = k
     for name, value in arguments.set:
         if name in settings and settings[name] != value:
             raise ValueError(f"{name} is given twice, as {settings[name]} and as {value}.")
@@ -76,10 +87,7 @@ def _estimator(arguments: argparse.Namespace) -> tuple[Any, dict[str, Any]]:
     for name in settings.keys() - taken.keys():
         raise ValueError(f"{kind.__name__} has no argument {name!r}. It takes {', '.join(taken)}.")
 
-    usual = {"random_state": arguments.seed}
-    if kind.__module__.startswith("pyclust.") and sys.stderr.isatty():
-        usual["verbose"] = 1
-    usual = {name: value for name, value in usual.items() if name in taken}
+    usual = {"random_state": arguments.seed} if "random_state" in taken else {}
     return estimator.set_params(**usual | settings), settings
 
 
@@ -95,9 +103,4 @@ def _count_clusters(estimator: Any, settings: dict[str, Any], table: "Table") ->
             "Give the number of clusters with -k, or the true classes with --label. "
             "`pyclust tune` can choose the number."
         )
-    if 2 * (k := table.y.nunique()) > len(table.y):
-        raise ValueError(
-            f"Column {table.y.name!r} has {k:,} distinct values in {len(table.y):,} rows, which is "
-            "too many for classes. Check --label, or give -k."
-        )
-    estimator.set_params(**{count: k})
+    estimator.set_params(**{count: options.count_classes(table.y)})

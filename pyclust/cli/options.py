@@ -31,6 +31,16 @@ def add_seed(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def count_classes(y: Any) -> int:
+    """The number of clusters where -k is left out."""
+    if 2 * (k := y.nunique()) > len(y):
+        raise ValueError(
+            f"Column {y.name!r} has {k:,} distinct values in {len(y):,} rows, which is too many "
+            "for classes. Check --label, or give -k."
+        )
+    return k
+
+
 def names(words: list[str] | None) -> list[str] | None:
     """Names that were separated by commas or spaces."""
     return None if words is None else " ".join(words).replace(",", " ").split()

@@ -4,7 +4,6 @@ import argparse
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
-from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,11 +12,15 @@ from .facts import Fact, data_facts, paragraphs
 if TYPE_CHECKING:
     from ..datasets import Table
 
+Named = tuple[str, str | None]  # a role, and its path if it has one
+
 _STANDARD_OUTPUT = "-"
 
 
-def add_arguments(parser: argparse.ArgumentParser, *, may_save: bool = True) -> None:
-    add = parser.add_argument_group("writing").add_argument
+def add_arguments(parser: argparse.ArgumentParser, *, may_save: bool = True) -> Any:
+    """Returns their group."""
+    group = parser.add_argument_group("writing")
+    add = group.add_argument
     add(
         "-o",
         "--output",
@@ -29,25 +32,47 @@ def add_arguments(parser: argparse.ArgumentParser, *, may_save: bool = True) -> 
     add("--plot", metavar="FILE", help="a picture of the clusters: .png, .pdf or .svg")
     if may_save:
         add("--model", metavar="FILE", help="the fitted model, for `pyclust predict`")
+    return group
 
 
-def check(arguments: argparse.Namespace, estimator: Any) -> None:
-    """Refuse now, before the fit, what `deliver` would refuse after it."""
+def add_tables(group: Any, *flags: str) -> None:
+    """The option by which a study writes its tables. It gives a list of paths."""
+    group.add_argument(
+        *flags,
+        metavar="FILE",
+        action="append",
+        default=[],
+        help="the tables as .md or .tex, or every fit as .csv, .tsv, .json or .xlsx; may be "
+        "repeated",
+    )
+
+
+def check_files(files: Sequence[Named], inputs: Sequence[Named]) -> None:
+    """Refuse files, each with its option, that cannot be written or would replace one another."""
     from ..storage.atomic import check_writable
     from ..storage.tables import check_table_path
 
-    files = _files(arguments)
-    inputs = {"the data": arguments.data, "the model": vars(arguments).get("saved")}
-    named = [(role, Path(path)) for role, path in (inputs | files).items() if path]
-    for (first, path), (second, other) in combinations(named, 2):
-        if second in files and _is_one_file(path, other):
-            raise ValueError(f"{second} would overwrite {first}, {path}. Name another file.")
-    for option, name in files.items():
-        (check_table_path if option == "--output" else check_writable)(name)
-    if "--plot" in files:
-        from ..plot.canvas import check_picture_path
+    earlier = [(role, Path(path)) for role, path in inputs if path]
+    for option, name in files:
+        if name is None:
+            continue
+        for role, path in earlier:
+            if _is_one_file(path, Path(name)):
+                raise ValueError(f"{option} would overwrite {role}, {path}. Name another file.")
+        earlier.append((option, Path(name)))
+        if option == "--plot":
+            from ..plot.canvas import check_picture_path
 
-        check_picture_path(files["--plot"])
+            check_picture_path(name)
+        else:
+            (check_table_path if option in ("--output", "--table") else check_writable)(name)
+
+
+def check(arguments: argparse.Namespace, estimator: Any, more_files: Sequence[Named] = ()) -> None:
+    """Refuse now, before the fit, what `deliver` would refuse after it."""
+    files = _files(arguments)
+    inputs = [("the data", arguments.data), ("the model", vars(arguments).get("saved"))]
+    check_files([*files.items(), *more_files], inputs)
     if "--model" in files:
         from ..storage.models import check_storable
 
@@ -69,6 +94,7 @@ def deliver(
     fitted: Any,
     labels: Any,
     more_facts: Sequence[Fact] = (),
+    also_written: Sequence[str] = (),
 ) -> None:
     """Write the files that were asked for, all or none, and say what was found.
 
@@ -105,7 +131,8 @@ def deliver(
         for file in files.values():
             file.flush()  # A full disk must show before any file takes its place.
     if not is_piped:
-        facts.append(("Wrote", ", ".join(paths.values()) or "nothing; -o FILE writes the labels"))
+        written = ", ".join([*paths.values(), *also_written])
+        facts.append(("Wrote", written or "nothing; -o FILE writes the labels"))
     print(paragraphs(facts), file=sys.stderr if is_piped else sys.stdout)
 
 

@@ -8,8 +8,9 @@ from importlib.util import find_spec
 if find_spec("matplotlib") is None:
     raise ImportError("Pictures need Matplotlib. Install it with: pip install matplotlib")
 
+from .bars import scores
 from .curves import convergence, timing
 from .heat import grid, memberships, subspaces
 from .scatter import clusters
 
-__all__ = ["clusters", "convergence", "grid", "memberships", "subspaces", "timing"]
+__all__ = ["clusters", "convergence", "grid", "memberships", "scores", "subspaces", "timing"]

@@ -1,25 +1,73 @@
 """Turns the `methods` and `solvers` of a study into the estimators to fit."""
 
 import inspect
+from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
+from sklearn.mixture import BayesianGaussianMixture, GaussianMixture
+from sklearn.pipeline import Pipeline
 
 from .. import solvers as backends
 from .._core.base import Clusterer
+from .._core.validation import Seed, check_seed
 from ..planes import TWSVC, PlaneClusterer, RampTWSVC
 from .methods import find_method
+from .wording import describe
 
 DEFAULT_METHODS = ("KPC", "TWSVC", "LSTWSVC", "ILSTWSVC")
-_SOLVE_QPS = (TWSVC, RampTWSVC)
+SOLVE_QPS = (TWSVC, RampTWSVC)
+REFERENCES = ("start alone", "k-means", "one cluster")
 _OWN_ARGUMENTS = ("n_clusters", "solver", "init", "kernel", "random_state")
 
 
-def as_estimators(methods: Any) -> list[Any]:
-    """A new estimator for each name, class or object."""
-    chosen = _as_list("methods", DEFAULT_METHODS if methods is None else methods)
-    return [_as_estimator(method) for method in chosen]
+@dataclass(frozen=True, eq=False)
+class Entrant:
+    """A method on one back end. No other entrant of the study has its `name`."""
+
+    name: str
+    method: str
+    estimator: Any
+    grid: Any = None
+
+
+def as_entrants(methods: Any) -> list[Entrant]:
+    """A new estimator for each name, class or object. A dict gives them names."""
+    if isinstance(methods, Mapping):
+        estimators = [as_estimator(each) for each in as_list("methods", methods.values())]
+        names = [str(name) for name in methods]
+    else:
+        chosen = as_list("methods", DEFAULT_METHODS if methods is None else methods)
+        estimators = [as_estimator(each) for each in chosen]
+        names = [type(last_step(each)).__name__ for each in estimators]
+    options = [describe(own_settings(last_step(each))) for each in estimators]
+    distinct = told_apart(names, options, taken=REFERENCES)
+    return [Entrant(*parts) for parts in zip(distinct, names, estimators, strict=True)]
+
+
+def as_estimator(method: Any) -> Any:
+    if isinstance(method, str):
+        method = find_method(method)
+    if not (hasattr(method, "get_params") and hasattr(method, "fit_predict")):
+        raise ValueError(f"A method must be a name or a clustering estimator, not {method!r}.")
+    return method() if isinstance(method, type) else clone(method)
+
+
+def told_apart(names: list[str], details: list[str], taken: Iterable[str] = ()) -> list[str]:
+    """The names, with their details where they repeat, and a number where those do too."""
+    counts, seen, distinct = Counter(names), Counter(taken), []
+    for name, detail in zip(names, details, strict=True):
+        full = f"{name} ({detail})" if detail and counts[name] > 1 else name
+        seen[full] += 1
+        distinct.append(full if seen[full] == 1 else f"{full} #{seen[full]}")
+    return distinct
+
+
+def last_step(estimator: Any) -> Any:
+    return estimator[-1] if isinstance(estimator, Pipeline) else estimator
 
 
 def own_settings(estimator: Any) -> dict[str, Any]:
@@ -32,52 +80,113 @@ def own_settings(estimator: Any) -> dict[str, Any]:
     }
 
 
+def count_argument(estimator: Any) -> str | None:
+    """The name of the argument that sets the number of clusters, if there is one."""
+    last = last_step(estimator)
+    is_mixture = isinstance(last, GaussianMixture | BayesianGaussianMixture)
+    name = "n_components" if is_mixture else "n_clusters"
+    if name not in last.get_params(deep=False):
+        return None
+    return name if last is estimator else f"{estimator.steps[-1][0]}__{name}"
+
+
+def own_count(estimator: Any) -> Any:
+    """The number of clusters, if the estimator has changed it from the default."""
+    last = last_step(estimator)
+    return own_settings(last).get(count_argument(last) or "")
+
+
 def fill_in(estimator: Any, settings: Mapping[str, Any]) -> Any:
     """A copy with those of `settings` that the estimator takes and has left at their defaults."""
-    open_names = estimator.get_params(deep=False).keys() - own_settings(estimator).keys()
-    if not isinstance(estimator, PlaneClusterer):
+    filled = clone(estimator)
+    last = last_step(filled)
+    if "n_clusters" in settings and (count := count_argument(last)):
+        settings = {**settings, count: settings["n_clusters"]}
+    open_names = last.get_params(deep=False).keys() - own_settings(last).keys()
+    if not isinstance(last, PlaneClusterer):
         open_names -= {"init"}  # which means something else in other families
-    return clone(estimator).set_params(
-        **{name: settings[name] for name in open_names & {*settings}}
-    )
+    last.set_params(**{name: settings[name] for name in open_names & {*settings}})
+    return filled
 
 
-def check_params(params: Mapping[str, Any], estimators: list[Any]) -> None:
-    known = {name for each in estimators for name in each.get_params(deep=False)}
+def one_seed(random_state: Seed) -> int:
+    """An integer, so that every fit and every repeat draws the same samples and landmarks."""
+    seed = check_seed(random_state)
+    if isinstance(seed, int | np.integer):
+        return int(seed)
+    return int(np.random.default_rng(seed).integers(2**31))
+
+
+def seeded(estimator: Any, seed: int, overrule: bool) -> Any:
+    """A copy in which every part has a seed: its own, unless `overrule` is set."""
+    seeds = {
+        name: seed
+        for name, own in estimator.get_params().items()
+        if name.endswith("random_state") and (overrule or own is None)
+    }
+    return clone(estimator).set_params(**seeds)
+
+
+def check_params(params: Iterable[str], entrants: list[Entrant], in_grid: bool = False) -> None:
+    known = {name for each in entrants for name in last_step(each.estimator).get_params(deep=False)}
+    apart = () if in_grid else _OWN_ARGUMENTS
     for name in params:
-        if name in _OWN_ARGUMENTS:
+        if name in apart:
             raise ValueError(f"{name} cannot be set among the parameters: use its own option.")
         if name not in known:
-            choices = ", ".join(sorted(known.difference(_OWN_ARGUMENTS)))
+            choices = ", ".join(sorted(known.difference(apart)))
             raise ValueError(f"None of the methods takes {name!r}. They take {choices}.")
 
 
-def on_each_solver(estimators: list[Any], solvers: Any) -> list[Any]:
+def with_grids(entrants: list[Entrant], grid: Any) -> list[Entrant]:
+    """Gives each entrant the grid under its name, or its share of a grid of arguments."""
+    if grid is None or (isinstance(grid, str) and grid == "auto"):
+        return [replace(each, grid=grid) for each in entrants]
+    if not isinstance(grid, Mapping):
+        raise ValueError("grid must be 'auto', or a dict by argument or by method's name.")
+    methods = {name.lower() for each in entrants for name in (each.name, each.method)}
+    by_method = {name.lower(): own for name, own in grid.items() if name.lower() in methods}
+    common = {name: values for name, values in grid.items() if name.lower() not in methods}
+    check_params(common, entrants, in_grid=True)
+
+    def grid_of(entrant: Entrant) -> Any:
+        estimator = entrant.estimator
+        prefix = f"{estimator.steps[-1][0]}__" if isinstance(estimator, Pipeline) else ""
+        takes = last_step(estimator).get_params(deep=False)
+        shared = {prefix + name: values for name, values in common.items() if name in takes}
+        own = by_method.get(entrant.name.lower(), by_method.get(entrant.method.lower(), {}))
+        return ({**shared, **own} or None) if isinstance(own, Mapping) else own
+
+    return [replace(each, grid=grid_of(each)) for each in entrants]
+
+
+def on_each_solver(entrants: list[Entrant], solvers: Any) -> list[Entrant]:
     """One copy per back end. With `solvers=None`, only of methods that solve quadratic programs."""
-    named = None if solvers is None else _as_list("solvers", solvers)
+    named = None if solvers is None else as_list("solvers", solvers)
     for solver in named or ():
         if solver != "auto":
             backends.get(solver)  # refuses a misspelt name before any fit
     copies = []
-    for estimator in estimators:
-        choices = named or (backends.available() if isinstance(estimator, _SOLVE_QPS) else ["auto"])
-        if isinstance(estimator, Clusterer) and estimator.get_params().get("solver") == "auto":
-            copies += [clone(estimator).set_params(solver=solver) for solver in choices]
-        else:
-            copies.append(estimator)
+    for entrant in entrants:
+        estimator = entrant.estimator
+        if not isinstance(estimator, Clusterer) or estimator.get_params().get("solver") != "auto":
+            copies.append(entrant)
+            continue
+        choices = named or (backends.available() if isinstance(estimator, SOLVE_QPS) else ["auto"])
+        names = told_apart([entrant.name] * len(choices), [*map(solver_name, choices)])
+        copies += [
+            replace(entrant, name=name, estimator=clone(estimator).set_params(solver=solver))
+            for name, solver in zip(names, choices, strict=True)
+        ]
     return copies
 
 
-def _as_list(name: str, value: Any) -> list[Any]:
-    items = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-    if not items:
+def solver_name(solver: Any) -> Any:
+    return getattr(solver, "name", solver)
+
+
+def as_list(name: str, value: Any) -> list[Any]:
+    is_many = isinstance(value, Iterable) and not isinstance(value, str)
+    if not (items := list(value) if is_many else [value]):
         raise ValueError(f"{name} is empty. Name at least one, or leave it out for the default.")
     return items
-
-
-def _as_estimator(method: Any) -> Any:
-    if isinstance(method, str):
-        method = find_method(method)
-    if not (hasattr(method, "get_params") and hasattr(method, "fit_predict")):
-        raise ValueError(f"A method must be a name or a clustering estimator, not {method!r}.")
-    return method() if isinstance(method, type) else clone(method)

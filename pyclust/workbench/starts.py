@@ -1,44 +1,90 @@
 """The starting labels that the plane methods of a study share."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from typing import Any
 
 import joblib
 import numpy as np
+from sklearn.base import clone
 
 from ..planes import KPC, PlaneClusterer
+from .lineup import own_settings
+from .runner import Record, Runner
+from .splits import Split
 from .timing import timed
 
 _DECIDING = ("n_clusters", "init", "kernel", "n_neighbors", "random_state", "n_jobs")
 _WARM_UP_ROWS = 2000
 
 
-@dataclass(frozen=True, eq=False)
-class Start:
-    name: str
-    labels: np.ndarray
-    seconds: float
-
-
 class SharedStarts:
-    """Computes and times each distinct start once, on unweighted rows."""
+    """Computes, times and scores each distinct start of each split once."""
 
-    def __init__(self, rows: np.ndarray) -> None:
-        self._rows = rows
-        self.made: dict[str, Start] = {}
+    def __init__(self, runner: Runner, is_on: bool = True, repeat: bool = False) -> None:
+        self._runner, self._is_on, self._repeat = runner, is_on, repeat
+        self._made: dict[Split, dict[str, tuple[KPC, Record]]] = {}
 
-    def of(self, estimator: PlaneClusterer) -> Start:
+    def make(self, wanted: Iterable[tuple[Split, Any]]) -> None:
+        """Makes the starts of these estimators, all at once so that workers can share the work."""
+        starters = {
+            (split, _key(starter)): starter
+            for split, estimator in wanted
+            if (starter := self._starter(estimator)) is not None
+        }
+        jobs = [(split, starter, self._repeat) for (split, _), starter in starters.items()]
+        records = self._runner.map(_make, jobs, "Starting")
+        for ((split, key), starter), record in zip(starters.items(), records, strict=True):
+            self._made.setdefault(split, {})[key] = starter, record
+
+    def apply(self, split: Split, estimator: Any) -> tuple[Any, Record]:
+        """The estimator with its start as labels; and that start's name and time, or `error`."""
+        if (starter := self._starter(estimator)) is None:
+            return estimator, {}
+        _, start = self._made[split][_key(starter)]
+        if "error" in start:
+            return estimator, start
+        try:
+            # keep="auto" looks at init, so it is settled before labels take init's place.
+            settled = {"keep": estimator.resolved_keep()}
+        except ValueError:  # The fit will say so, in its own row.
+            settled = {}
+        start["labels"] = np.asarray(start["labels"], np.int32)
+        started = clone(estimator).set_params(**settled, init=start["labels"])
+        return started, {"start": start["start"], "start_seconds": start["seconds"]}
+
+    def alone(self, split: Split) -> list[tuple[dict[str, Any], Record]]:
+        """For each start of a split, the settings that set it apart from the rest, and its row."""
+        made = [pair for pair in self._made.get(split, {}).values() if "error" not in pair[1]]
+        settings = [own_settings(starter) for starter, _ in made]
+        common = [
+            name for name in _DECIDING if len({repr(each.get(name)) for each in settings}) == 1
+        ]
+        return [
+            ({name: value for name, value in own.items() if name not in common}, record)
+            for own, (_, record) in zip(settings, made, strict=True)
+        ]
+
+    def _starter(self, estimator: Any) -> KPC | None:
+        if not (self._is_on and isinstance(estimator, PlaneClusterer)):
+            return None
         settings = {name: getattr(estimator, name) for name in _DECIDING}
-        if settings["kernel"] is not None:
-            settings["kernel"] = "rbf"  # A start asks only whether there is a kernel.
-        key = joblib.hash(settings | {"n_jobs": None})
-        if key not in self.made:
-            self.made[key] = self._make(KPC(**settings))
-        return self.made[key]
+        is_auto = isinstance(estimator.init, str) and estimator.init == "auto"
+        # Only the automatic start asks whether there is a kernel, and none asks which.
+        settings["kernel"] = "rbf" if is_auto and estimator.kernel is not None else None
+        return KPC(**settings)
 
-    def _make(self, starter: KPC) -> Start:
-        rows = self._rows
-        run = timed(
-            lambda: starter.start(rows),
-            warm_up=lambda: starter.start(rows[:_WARM_UP_ROWS]),
-        )
-        return Start(run.result.name, run.result.labels, run.seconds)
+
+def _key(starter: KPC) -> str:
+    return joblib.hash([getattr(starter, name) for name in _DECIDING if name != "n_jobs"])
+
+
+def _make(split: Split, starter: KPC, repeat: bool) -> Record:
+    fold = split.open()
+    rows, weights = fold.training.rows, fold.training.weights
+    run = timed(
+        lambda: starter.start(rows, weights),
+        warm_up=lambda: starter.start(rows[:_WARM_UP_ROWS]),
+        repeat=repeat,
+    )
+    labels, name = run.result
+    return {"start": name, "labels": labels, "seconds": run.seconds} | fold.scores(labels)

@@ -1,67 +1,53 @@
 """One row of a study: fits an estimator, and records its result, cost and settings."""
 
-import reprlib
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score, rand_score
 
 from ..planes import PlaneClusterer
-from .lineup import own_settings
-from .starts import Start
+from .lineup import count_argument, last_step, own_settings, solver_name
+from .runner import Record
+from .scores import count_clusters
+from .splits import Data, Split
 from .timing import timed
+from .wording import describe
 
-Record = dict[str, Any]
-
-_SCORES = {"rand": rand_score, "ari": adjusted_rand_score, "nmi": normalized_mutual_info_score}
 _PLANE_SETTINGS = ("standardize", "assign", "keep")
-_RECORDED_APART = {"n_clusters", "random_state", "solver", "c", "v", *_PLANE_SETTINGS}
-
-
-def scores(classes: np.ndarray | None, labels: np.ndarray) -> Record:
-    if classes is None:
-        return {}
-    return {name: score(classes, labels) for name, score in _SCORES.items()}
+_RECORDED_APART = {"random_state", "solver", "c", "v"}
+_WARM_UP_ROWS = 500
 
 
 def identity(estimator: Any) -> Record:
     """What is known of a row before its fit, and so also if that fails."""
-    solver = estimator.get_params(deep=False).get("solver")
-    apart = _RECORDED_APART | ({"init"} if isinstance(estimator, PlaneClusterer) else set())
-    options = [
-        f"{name}={reprlib.repr(value)}"
-        for name, value in own_settings(estimator).items()
-        if name not in apart
-    ]
-    return {
-        "method": type(estimator).__name__,
-        "solver": getattr(solver, "name", solver),
-        "options": ", ".join(options) or None,
-    }
+    last = last_step(estimator)
+    apart = {*_RECORDED_APART, count_argument(last)}
+    if isinstance(last, PlaneClusterer):
+        apart |= {"init", *_PLANE_SETTINGS}
+    options = {name: value for name, value in own_settings(last).items() if name not in apart}
+    solver = solver_name(last.get_params(deep=False).get("solver"))
+    return {"solver": solver, "options": describe(options) or None}
 
 
-def trial(
-    estimator: Any, rows: np.ndarray, classes: np.ndarray | None, start: Start | None = None
-) -> Record:
-    """Times and scores a fit; that of a plane method begins at `start`."""
-    model, record = clone(estimator), {}
-    if start is not None:
-        # keep="auto" looks at init, so it is settled before labels take init's place.
-        model.set_params(keep=model.resolved_keep(), init=start.labels)
-        record = {name: getattr(model, name) for name in _PLANE_SETTINGS}
-        record |= {"start": start.name, "start_seconds": start.seconds}
-    takes = model.get_params(deep=False)
-    one_step = {name: 1 for name in ("max_iter", "max_cccp_iter") if name in takes}
-    run = timed(
-        lambda: model.fit_predict(rows),
-        warm_up=lambda: clone(model).set_params(**one_step).fit(rows),
-    )
-    record |= scores(classes, run.result)
-    record |= {"seconds": run.seconds, "warning": run.warning}
-    record["passes"] = getattr(model, "n_iter_", None)
-    record |= {name: getattr(model, f"{name}_", None) for name in ("c", "v") if name in takes}
-    stats = getattr(model, "solver_stats_", None)
+def trial(split: Split, estimator: Any, repeat: bool) -> Record:
+    """Times and scores a fit. A plane method also gives its `labels` and any `normals`."""
+    fold, model = split.open(), clone(estimator)
+    data, last = fold.training, last_step(model)
+    run = timed(lambda: data.fit(model), lambda: _warm_up(model, data), repeat)
+    record: Record = {"seconds": run.seconds, "warning": run.warning}
+    record |= fold.scores(run.result, model) | {"n_found": count_clusters(run.result)}
+    if isinstance(passes := getattr(last, "n_iter_", None), Integral):
+        record["passes"] = int(passes)
+    if isinstance(last, PlaneClusterer):
+        takes = last.get_params(deep=False)
+        record |= {name: getattr(last, f"{name}_", None) for name in ("c", "v") if name in takes}
+        record |= {name: getattr(last, name) for name in _PLANE_SETTINGS}
+        record |= {"keep": last.resolved_keep(), "start": last.init_}
+        record["labels"] = run.result.astype(np.min_scalar_type(-last.n_clusters))
+        if last is model:  # In a pipeline they lie in another space.
+            record["normals"] = getattr(last, "normals_", None)
+    stats = getattr(last, "solver_stats_", None)
     if stats is not None and stats.solves:
         record |= {
             "solver": stats.backend,
@@ -73,5 +59,9 @@ def trial(
     return record
 
 
-def failure(error: Exception) -> Record:
-    return {"error": f"{type(error).__name__}: {error}"}
+def _warm_up(model: Any, data: Data) -> None:
+    takes = model.get_params(deep=False)
+    if one_step := {name: 1 for name in ("max_iter", "max_cccp_iter") if name in takes}:
+        data.fit(clone(model).set_params(**one_step))
+    else:
+        data.take(np.arange(min(len(data), _WARM_UP_ROWS))).fit(clone(model))

@@ -3,23 +3,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import pyclust
-from pyclust.cli import main
 from pyclust.datasets import BUNDLED, load_bundled
-
-
-@pytest.fixture
-def run(capsys):
-    def run(*words):
-        try:
-            status = main([str(word) for word in words])
-        except SystemExit as stop:
-            status = stop.code
-        return status, *capsys.readouterr()
-
-    return run
 
 
 @pytest.fixture
@@ -102,6 +90,20 @@ def test_failed_methods_leave_the_other_rows(run):
         ("compare iris -k 0", "at least 1"),
         ("compare iris --set c", "NAME=VALUE"),
         ("compare iris --methods dbscam", "no method 'dbscam'"),
+        ("compare iris --grid c=2^5..2^1", "no rising range"),
+        ("compare iris --grid c=1..99999999999999999999", "no rising range"),
+        ("compare iris --grid c=1 --set c=2", "both --set and --grid"),
+        ("compare iris --score best", "score must be"),
+        ("compare iris -o table.doc", "Cannot tell the format"),
+        ("compare FILE -k 3 -o FILE", "would overwrite the data"),
+        ("compare FILE -k 3 --checkpoint FILE", "would overwrite the data"),
+        ("compare iris -m absent.py:Mine", "no file absent.py"),
+        ("compare iris -m json:JSONDecoder", "no clustering estimator"),
+        ("tune FILE --table FILE", "would overwrite the data"),
+        ("tune iris -m kmeans", "nothing to tune"),
+        ("tune iris -m dbscan -k 3", "no number of clusters"),
+        ("reproduce fuzzy --kernel", "Only the planes paper"),
+        ("reproduce fuzzy --data absent", "no folder absent"),
         ("compare iris --\x1b[2J", r"--\x1b[2J"),
     ],
 )
@@ -148,3 +150,54 @@ def test_help_names_the_bundled_sets_and_imports_no_numerical_library():
     assert "numpy" not in done.stderr
     assert "pyclust.cli" in done.stderr
     assert ",".join(BUNDLED) in "".join(done.stdout.split())
+
+
+STUDY = "--methods lstwsvc,kmeans,dbscan --seeds 2 --grid lstwsvc.c=2^-8..2^-7"
+
+
+def test_a_study_is_summarised_and_written_in_each_format(run, tmp_path):
+    paths = [tmp_path / f"study.{suffix}" for suffix in ("csv", "json", "md", "tex", "svg")]
+    flags = [word for path in paths[:-1] for word in ("-o", path)]
+    status, out, _ = run("compare", "iris", "wine", *STUDY.split(), *flags, "--plot", paths[-1])
+    runs, records = pd.read_csv(paths[0]), pd.read_json(paths[1])
+    assert status == 0
+    assert runs["ari"].tolist() == pytest.approx(records["ari"].tolist())
+    scores = runs.query("name == 'LSTWSVC' and dataset == 'wine'")["ari"]
+    cell = f"{scores.mean():.3f} ± {scores.std():.3f}"
+    assert cell in out
+    assert cell in paths[2].read_text("utf-8")
+    assert cell.replace("±", r"$\pm$") in paths[3].read_text("utf-8")
+    assert all(words in out for words in ("Friedman", "Wilcoxon", "c=0.00", "flatters"))
+    assert "<svg" in paths[-1].read_text("utf-8")
+
+
+def test_a_sets_name_stays_text_in_latex(run, iris_file):
+    other = iris_file.rename(iris_file.with_name("50%_a&b.csv"))
+    tex = other.with_name("out.tex")
+    run("compare", other, "--label", "species", "-m", "kpc", "--seeds", 2, "-o", tex)
+    assert r"50\%\_a\&b" in tex.read_text("utf-8")
+
+
+def test_a_broken_plug_in_fails_the_command_only_if_it_was_named(run, monkeypatch):
+    monkeypatch.setattr(pyclust.solvers, "available", lambda: ["native", "absent"])
+    status, out, err = run("compare", "iris", "-m", "twsvc")
+    assert (status, cells(out, "TWSVC")[1][2]) == (0, "failed")
+    assert "absent" in err
+    assert run("compare", "iris", "-m", "twsvc", "--solvers", "absent")[0] == 1
+
+
+def test_tune_writes_the_rows_the_table_and_the_model(run, iris_file):
+    rows, table, model = (iris_file.with_name(name) for name in ("out.csv", "grid.csv", "model"))
+    options = ["-o", rows, "--table", table, "--model", model, "--grid", "c=auto,0.1"]
+    status, out, _ = run("tune", iris_file, "-k", "2-4", *options)
+    best = pyclust.tune("lstwsvc", "iris", {"c": ["auto", 0.1]}, n_clusters=[2, 3, 4])
+    assert status == 0
+    assert f"n_clusters={best.n_clusters}, c={best.c!r}" in out
+    assert pd.read_csv(rows)["cluster"].tolist() == best.labels_.tolist()
+    assert pd.read_csv(table)["best"].tolist() == best.tuning_["best"].tolist()
+    assert pyclust.load(model).c == best.c
+
+
+def test_tune_lets_the_classes_pick_only_if_asked(run):
+    assert "without the classes" in run("tune", "iris", "--grid", "c=0.01,0.1")[1]
+    assert "flatters" in run("tune", "iris", "--grid", "c=0.01,0.1", "--select", "ari")[1]
