@@ -76,6 +76,11 @@ class Split:
         held_out = None if self.held_out is None else data.take(self.held_out)
         return Fold(data.take(self.training), held_out)
 
+    def __sizeof__(self) -> int:
+        """By this, joblib sends a large split to a Dask cluster once, not with every job."""
+        rows = self.whole.rows
+        return (rows.data if sparse.issparse(rows) else rows).nbytes
+
     def restrict(self, estimator: Any) -> Any:
         """The estimator, with any argument of one value per row cut down to the training rows."""
         if self.training is None:

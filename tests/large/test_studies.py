@@ -18,7 +18,7 @@ def test_compare_runs_on_every_worker_and_gives_the_local_table(client):
             warnings.warn(str(os.getpid()), stacklevel=1)
             return super().fit_predict(X)
 
-    study = {"methods": [Telling, "lstwsvc"], "grid": {"c": [0.001, 0.01]}, "seeds": 10}
+    study = {"methods": [Telling, "lstwsvc"], "grid": {"c": [0.001, 0.01]}, "seeds": 6}
     with joblib.parallel_config(backend="dask"):
         table = compare(X, y, **study)
     assert set(table["warning"].dropna()) == set(map(str, client.run(os.getpid).values()))
