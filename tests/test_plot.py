@@ -103,6 +103,15 @@ def test_a_grid_is_sorted_and_averaged(ax):
     assert [each.get_text() for each in ax.get_xticklabels()] == ["2⁻¹", "2²"]
 
 
+def test_a_saved_tuning_shows_its_own_measure_and_its_choice(ax, tmp_path):
+    tuned = pyclust.tune(pyclust.LSTWSVC(3, random_state=0), LINES, {"c": [1e-3, 1e-4, 8.0]})
+    pyclust.save(tuned, tmp_path / "model")
+    plot.grid(pyclust.load(tmp_path / "model"), "c", ax=ax)
+    np.testing.assert_allclose(ax.images[0].get_array()[0], tuned.tuning_["likelihood"][[1, 0, 2]])
+    assert np.ptp(frame := ax.lines[0].get_xdata()) == 1
+    assert frame.min() + 0.5 == [1e-4, 1e-3, 8.0].index(tuned.c)
+
+
 def test_convergence_follows_the_histories(ax):
     planes, fuzzy = pyclust.KPC(3, init="random").fit(LINES), pyclust.FuzzyCMeans(3).fit(LINES)
     first, second = plot.convergence([planes, fuzzy], ax=ax).lines

@@ -52,13 +52,17 @@ def subspaces(model: Any, *, ax: Any = None) -> Any:
     return ax
 
 
-def grid(table: Any, x: str, y: str | None = None, score: str = "score", *, ax: Any = None) -> Any:
-    """The column `score` against the parameters `x` and `y`, with the highest cell framed.
+def grid(
+    table: Any, x: str, y: str | None = None, score: str | None = None, *, ax: Any = None
+) -> Any:
+    """The column `score` against the parameters `x` and `y`, with the chosen cell framed.
 
     `table` is a DataFrame, or an estimator from `tune`. Rows that share a cell, as for several
-    seeds, are averaged.
+    seeds, are averaged. `score` is by default the measure by which `tune` chose, or else "ari".
+    The chosen cell is that of the row marked `best`, or else the highest.
     """
     table = getattr(table, "tuning_", table)
+    score = score or table.attrs.get("rule", "ari").replace("-", "_")
     keys = [x] if y is None else [y, x]
     require_columns(table, *keys, score)
     (across, x_values), (up, y_values) = (
@@ -73,6 +77,8 @@ def grid(table: Any, x: str, y: str | None = None, score: str = "score", *, ax: 
     ax = axes(ax)
     image = _heat(ax, scores, cmap="viridis", origin="lower")
     row, column = np.unravel_index(scores.argmax(), scores.shape)
+    if "best" in table and table["best"].sum() == 1:
+        row, column = up[table["best"].argmax()], across[table["best"].argmax()]
     corners = np.array([[-1, 1, 1, -1, -1], [-1, -1, 1, 1, -1]]) / 2 + [[column], [row]]
     ax.plot(*corners, color="red", linewidth=2, clip_on=False, scalex=False, scaley=False)
     if scores.size <= _MOST_WRITTEN_CELLS and scores.shape[1] <= 10:

@@ -55,7 +55,7 @@ def encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
             return {"dict": each_of(value)}
         case pd.DataFrame():
             cells = value.astype(object).where(value.notna(), None)
-            return {"table": encode(cells.to_dict("split"), arrays)}
+            return {"table": encode(cells.to_dict("split") | {"attrs": value.attrs}, arrays)}
         case np.random.Generator() if value.bit_generator.state["bit_generator"] in _BIT_GENERATORS:
             return {"generator": encode(value.bit_generator.state, arrays)}
         case np.random.RandomState():
@@ -98,7 +98,9 @@ def decode(node: Any, arrays: dict[str, np.ndarray]) -> Any:
         case "objects":
             return np.array(content, object)
         case "table":
-            return pd.DataFrame(content["data"], content["index"], content["columns"])
+            table = pd.DataFrame(content["data"], content["index"], content["columns"])
+            table.attrs = content["attrs"]
+            return table
         case "generator" if content["bit_generator"] in _BIT_GENERATORS:
             bits = getattr(np.random, content["bit_generator"])()
             bits.state = content
