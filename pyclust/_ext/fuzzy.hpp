@@ -23,26 +23,23 @@ PYCLUST_INLINE double sum_line(const Line& line) {
 // Adds pulls (k lines) times the panel's rows, from column `start` on, to k × `stride` sums.
 __attribute__((noinline)) inline void add_moments(FuzzyPanel& panel, Line* pulls, Index start,
                                                   Index n_vectors, Doubles* sums, Index stride) {
-  constexpr Index kCacheLine = 8, kAhead = 12 * kCacheLine;
+  constexpr Index kCacheLine = 8, kAhead = 4 * kCacheLine;
   const Index k = panel.job.k, step = panel.row_step;
   for_each_group<kTileVectors>(n_vectors, [&](Index j, auto vectors) {
     const double* rows = panel.rows + start + j * kDoubles;
     // With given distances these long rows are read for the first time, and a second panel of
     // them would not fit the cache. So fetching runs ahead along each row instead.
-    const bool wraps = j * kDoubles + kAhead >= n_vectors * kDoubles;
-    const Index ahead = kAhead + wraps * (kLineRows * step - n_vectors * kDoubles);
+    if (panel.job.given) {
+      const bool wraps = j * kDoubles + kAhead >= n_vectors * kDoubles;
+      const double* ahead = rows + kAhead + wraps * (kLineRows * step - n_vectors * kDoubles);
+      for (Index i = 0; i < kLineRows; ++i)
+        for (int at = 0; at < vectors * kDoubles; at += kCacheLine)
+          __builtin_prefetch(ahead + i * step + at);
+    }
     for_each_group<kTileRows>(k, [&](Index c, auto size) {
+      panel.ahead.fetch(size * vectors * kLineRows);
       Tile<double, size, vectors> tile;
-      if (!panel.job.given) {
-        panel.ahead.fold(tile, numbers(pulls[c]), kLineRows, rows, step, panel.count);
-      } else {
-        for (Index i = 0; i < panel.count; ++i) {
-          const double* row = rows + i * step;
-          for (int at = 0; at < vectors * kDoubles; at += kCacheLine)
-            __builtin_prefetch(row + ahead + at, 0, 2);
-          tile.fold(numbers(pulls[c]) + i, kLineRows, 1, row, step, 1);
-        }
-      }
+      tile.fold(numbers(pulls[c]), kLineRows, 1, rows, step, panel.count);
       PYCLUST_UNROLL
       for (int r = 0; r < size.value; ++r) {
         PYCLUST_UNROLL
@@ -84,7 +81,7 @@ PYCLUST_INLINE void compare_and_keep(Line* now, Index n_lines, Index count, doub
 // `last` holds the previous sweep's memberships, in this pass's own order, or its labels if hard.
 template <class T>
 void fuzzy_sweep(const T* rows, const FuzzyJob* job, double* last, FuzzySums* out) {
-  FuzzyPanel panel(*job);
+  FuzzyPanel panel(*job, job->m == 1 ? 1 : 2);
   // Without slopes a row pulls alike in all views, and they are summed as one.
   const Index k = job->k, n_sets = panel.has_slopes ? job->n_views : 1;
   auto start_of = [&](Index set) { return set == n_sets ? job->width : job->view_starts[set]; };
@@ -137,7 +134,7 @@ void fuzzy_sweep(const T* rows, const FuzzyJob* job, double* last, FuzzySums* ou
 template <class T>
 void fuzzy_describe(const T* rows, const FuzzyJob* job, int32_t* labels, double* memberships,
                     double* distances, double* totals) {
-  FuzzyPanel panel(*job);
+  FuzzyPanel panel(*job, 1);
   const Index k = job->k;
   Line objective = {}, nearest = {};
   for (Index first = 0; first < job->n; first += kLineRows) {

@@ -45,28 +45,33 @@ using Line = Doubles[kLineVectors];
 PYCLUST_INLINE double* numbers(Line& line) { return reinterpret_cast<double*>(line); }
 
 // A panel is read in one burst, which the processor does not foresee. So the arithmetic on each
-// panel fetches the next, a little at every step.
+// panel fetches the next, at an even pace: memory stalls on requests that come faster than that.
 struct Lookahead {
   const char *next, *end;
+  Index pace;  // bytes for 16 multiply-adds of vectors
 
-  template <class Tile, class Fold = AddProduct>
-  PYCLUST_INLINE void fold(Tile& tile, const double* a, Index a_row, const double* panel,
-                           Index width, Index depth, Fold fold = {}) {
-    const Index n_fetching = min(depth, (end - next + 127) / 128);
+  PYCLUST_INLINE void fetch(Index n_steps) {
     const char* at = next;
-    for (Index t = 0; t < n_fetching; ++t, at += 128, ++a, panel += width) {
-      __builtin_prefetch(at, 0, 2), __builtin_prefetch(at + 64, 0, 2);
-      tile.fold(a, a_row, 1, panel, width, 1, fold);
-    }
+    for (const char* stop = at + min(n_steps * pace / 16, end - at); at < stop; at += 64)
+      __builtin_prefetch(at, 0, 2);
     next = at;
-    tile.fold(a, a_row, 1, panel, width, depth - n_fetching, fold);
   }
 };
 
+// GCC would rather load a value again for each use, which is slow where it is not aligned.
+PYCLUST_INLINE Doubles in_register(Doubles values) {
+#ifdef __x86_64__
+  asm("" : "+v"(values));
+#endif
+  return values;
+}
+
 class FuzzyPanel {
  public:
-  explicit FuzzyPanel(const FuzzyJob& job)
+  // `n_readings` is how often the pass multiplies each row with each centre.
+  FuzzyPanel(const FuzzyJob& job, int n_readings)
       : job(job),
+        is_wide_(is_wide(job)),
         stride_(round_up(job.width, kDoubles)),
         floors_(job.n_views * job.k),
         room_(n_columns() + n_lines() + stride_ + stride_ / kLineRows + 2) {
@@ -75,6 +80,7 @@ class FuzzyPanel {
     origin_ = moved_ + kLineRows * (stride_ + 1);  // A load may run a vector past the last row.
     for (Index j = 0; job.origin && j < job.width; ++j) origin_[j] = job.origin[j];
     find_floors();
+    ahead.pace = 1 + 16 * kVectorBytes / (n_readings * job.k);
     for (Index t = 0; t < job.n_terms; ++t) has_slopes |= job.rates[t] > 0;
     is_plain_ = job.n_terms == 1 && !has_slopes && job.strengths[0] == 1;
     const Index all = job.n_views * job.k;
@@ -88,7 +94,8 @@ class FuzzyPanel {
   void visit(const T* all_rows, Index first) {
     first_ = first, count = min(kLineRows, job.n - first);
     ahead.next = reinterpret_cast<const char*>(all_rows + (first + count) * job.d);
-    ahead.end = ahead.next + min(kLineRows, job.n - first - count) * job.d * sizeof(T);
+    const Index n_bytes = min(kLineRows, job.n - first - count) * job.d * sizeof(T);
+    ahead.end = ahead.next + (n_bytes <= kMostFetched ? n_bytes : 0);
     move(all_rows + first * job.d);
     measure();
     if (!is_plain_) combine();
@@ -125,9 +132,18 @@ class FuzzyPanel {
   Line weights, nearest, objective;  // nearest is the least Q, and objective is Σ uᵐD
 
  private:
-  static constexpr double kFarthest = 1e300, kNegligible = 1e-150, kRoundingError = 1e-14;
+  static constexpr double kFarthest = 1e300, kRoundingError = 1e-14;
+  static constexpr double kNegligible = -500;  // log₂ of a share that counts as 0
 
-  Index n_columns() const { return job.given ? 0 : job.width; }
+  static constexpr Index kLeastWide = 12 * kDoubles, kMostFetched = 128 * 1024;
+
+  static bool is_wide(const FuzzyJob& job) {
+    for (Index view = 0; view < job.n_views; ++view)
+      if (job.view_starts[view + 1] - job.view_starts[view] < kLeastWide) return false;
+    return true;
+  }
+
+  Index n_columns() const { return job.given || is_wide_ ? 0 : job.width; }
   Index n_lines() const { return (3 * job.n_views + 4) * job.k; }
 
   // The mean of equal rows misses them by a rounding error. Such a distance must count as 0, or
@@ -175,25 +191,68 @@ class FuzzyPanel {
     }
   }
 
+  PYCLUST_INLINE void keep_square(Index at, int v, Doubles square) {
+    squares[at][v] = square <= floors_[at] ? Doubles{} : min(square, splat(kFarthest));
+  }
+
+  // Narrow views have one row in each lane.
   template <class Fold>
-  __attribute__((noinline)) void fold_view(Index view, Fold fold) {
+  __attribute__((noinline)) void fold_across(Index view, Fold fold) {
     const Index start = job.view_starts[view], depth = job.view_starts[view + 1] - start;
     for_each_group<kTileRows>(job.k, [&](Index c, auto size) {
       for (int part = 0; part < kLineVectors; part += kTileVectors) {
+        ahead.fetch(size * kTileVectors * depth);
         Tile<double, size, kTileVectors> tile;
-        ahead.fold(tile, job.centers + c * job.width + start, job.width,
-                   numbers(columns_[start]) + part * kDoubles, kLineRows, depth, fold);
-        Line* out = squares + view * job.k + c;
+        tile.fold(job.centers + c * job.width + start, job.width, 1,
+                  numbers(columns_[start]) + part * kDoubles, kLineRows, depth, fold);
         PYCLUST_UNROLL
         for (int r = 0; r < size.value; ++r) {
           PYCLUST_UNROLL
           for (int v = 0; v < kTileVectors; ++v)
-            out[r][part + v] = tile.at[r][v] <= floors_[view * job.k + c + r]
-                                   ? Doubles{}
-                                   : min(tile.at[r][v], splat(kFarthest));
+            keep_square(view * job.k + c + r, part + v, tile.at[r][v]);
         }
       }
     });
+  }
+
+  // Wide views have one column in each lane, so that only their totals need transposing.
+  template <class Fold>
+  __attribute__((noinline)) void fold_along(Index view, Fold fold) {
+    constexpr Index kStretch = 16 * kDoubles;
+    const Index start = job.view_starts[view], depth = job.view_starts[view + 1] - start;
+    const Index width = job.width, step = row_step, whole = depth / kDoubles * kDoubles;
+    Doubles lanes;
+    for (int lane = 0; lane < kDoubles; ++lane) lanes[lane] = depth - kDoubles + lane;
+    const auto is_left = lanes >= double(whole);  // in the vector that ends with the view
+    for (int v = 0; v < kLineVectors; ++v)
+      for_each_group<2>(job.k, [&](Index c, auto size) {
+        const double* row = rows + v * kDoubles * step + start;
+        const double* center = job.centers + c * width + start;
+        Doubles totals[size][kDoubles] = {};
+        auto add = [&](Index j, auto read) {
+          PYCLUST_UNROLL
+          for (int i = 0; i < kDoubles; ++i) {
+            const Doubles values = in_register(read(row + i * step + j));
+            PYCLUST_UNROLL
+            for (int r = 0; r < size.value; ++r)
+              totals[r][i] = fold(totals[r][i], read(center + r * width + j), values);
+          }
+        };
+        for (Index j = 0; j < whole;) {
+          const Index stop = min(j + kStretch, whole);
+          ahead.fetch(size * (stop - j));
+          for (; j < stop; j += kDoubles) add(j, [](const double* at) { return load(at); });
+        }
+        if (whole < depth)
+          add(depth - kDoubles, [&](const double* at) { return is_left ? load(at) : Doubles{}; });
+        PYCLUST_UNROLL
+        for (int r = 0; r < size.value; ++r) {
+          transpose(totals[r]);
+          PYCLUST_UNROLL
+          for (int i = 1; i < kDoubles; ++i) totals[r][0] += totals[r][i];
+          keep_square(view * job.k + c + r, v, totals[r][0]);
+        }
+      });
   }
 
   void transpose_rows() {
@@ -211,16 +270,17 @@ class FuzzyPanel {
   }
 
   __attribute__((noinline)) void measure() {
-    if (!job.given) transpose_rows();
+    if (n_columns()) transpose_rows();
     for (Index view = 0; view < job.n_views; ++view) {
       if (job.given) {
         for (Index c = 0; c < job.k; ++c)
           load_line(job.given + view * job.given_view_step + c * job.given_center_step,
                     squares[view * job.k + c]);
       } else if (job.row_norms) {
-        fold_view(view, AddProduct{});
+        is_wide_ ? fold_along(view, AddProduct{}) : fold_across(view, AddProduct{});
       } else {
-        fold_view(view, AddSquaredDifference{});
+        is_wide_ ? fold_along(view, AddSquaredDifference{})
+                 : fold_across(view, AddSquaredDifference{});
       }
       if (!job.row_norms) continue;
       Line norms;
@@ -266,27 +326,36 @@ class FuzzyPanel {
     }
   }
 
+  PYCLUST_INLINE void find_least(const Line* lines, Line& out) const {
+    Line least;  // Unlike `out`, it can stay in registers.
+    PYCLUST_EACH(v) least[v] = lines[0][v];
+    for (Index c = 1; c < job.k; ++c) PYCLUST_EACH(v) least[v] = min(least[v], lines[c][v]);
+    PYCLUST_EACH(v) out[v] = least[v];
+  }
+
   // With r = least D / D and t = r^(1/(m − 1)): u = t / Σt and uᵐ = u r (Σt)^(1 − m). So an entry
-  // takes one power, and nothing can overflow.
-  template <class Power, class Root>
-  PYCLUST_INLINE void share_by(const Line* losses, Power power, Root root) {
+  // takes one power, and nothing can overflow. `raise` turns r into t, in loops of its own: the
+  // processor overlaps short chains of dependent steps much better than one long one.
+  template <class Raise, class Root>
+  PYCLUST_INLINE void share_by(const Line* losses, Raise raise, Root root) {
     const Index k = job.k;
     Line *const u = memberships, *const pull = pulls;
+    const bool is_damped = losses != distances;
     Line least, total = {}, factor;
-    PYCLUST_EACH(v) least[v] = losses[0][v];
-    for (Index c = 1; c < k; ++c) PYCLUST_EACH(v) least[v] = min(least[v], losses[c][v]);
+    find_least(losses, least);
     for (Index c = 0; c < k; ++c) PYCLUST_EACH(v) {
         const Doubles ratio = losses[c][v] > least[v] ? least[v] / losses[c][v] : splat(1.0);
-        const Doubles share = power(ratio);
-        u[c][v] = share, total[v] += share;
-        pull[c][v] = share * ratio * (losses == distances ? splat(1.0) : pull[c][v]);
+        u[c][v] = ratio, pull[c][v] = is_damped ? ratio * pull[c][v] : ratio;
       }
+    raise();
+    for (Index c = 0; c < k; ++c) PYCLUST_EACH(v) total[v] += u[c][v];
     PYCLUST_EACH(v) {
       total[v] = 1 / total[v];
       const Doubles common = root(total[v]);
       objective[v] = least[v] * common, factor[v] = weights[v] * common * total[v];
     }
-    for (Index c = 0; c < k; ++c) PYCLUST_EACH(v) u[c][v] *= total[v], pull[c][v] *= factor[v];
+    for (Index c = 0; c < k; ++c)
+      PYCLUST_EACH(v) pull[c][v] *= u[c][v] * factor[v], u[c][v] *= total[v];
   }
 
   void share_hard() {
@@ -298,10 +367,10 @@ class FuzzyPanel {
   }
 
   __attribute__((noinline)) void share_out() {
-    PYCLUST_EACH(v) weights[v] = splat(1.0), nearest[v] = distances[0][v];
+    PYCLUST_EACH(v) weights[v] = splat(1.0);
     if (job.weights) load_line(job.weights, weights);
     for (Index i = count; i < kLineRows; ++i) numbers(weights)[i] = 0;
-    for (Index c = 1; c < job.k; ++c) PYCLUST_EACH(v) nearest[v] = min(nearest[v], distances[c][v]);
+    find_least(distances, nearest);
     if (job.m == 1) return share_hard();
 
     const double rate = -job.beta * kLog2E;
@@ -314,21 +383,27 @@ class FuzzyPanel {
     const double rise = job.m - 1, exponent = 1 / rise;
     const unsigned whole = min(exponent + 0.5, 32.0);
     auto any_root = [=](Doubles x) { return exp2(log2(x) * rise); };
-    auto any_power = [=](Doubles x) {
-      const Doubles power = exp2(log2(x) * exponent);
-      return min(x, power) > kNegligible ? power : Doubles{};
+    auto each = [u = memberships, k = job.k](auto change) {
+      for (Index c = 0; c < k; ++c) PYCLUST_EACH(v) u[c][v] = change(u[c][v]);
+    };
+    auto any_power = [=] {
+      each([=](Doubles x) { return x > 0 ? log2(x) * exponent : splat(kNegligible); });
+      each([=](Doubles x) { return x > kNegligible ? exp2(x) : Doubles{}; });
     };
     auto same = [](Doubles x) { return x; };
     if (job.m == 2)
-      share_by(losses, same, same);
+      share_by(losses, [] {}, same);
     else if (job.m == 1.5)
-      share_by(losses, [](Doubles x) { return x * x; }, [](Doubles x) { return sqrt(x); });
+      share_by(
+          losses, [=] { each([](Doubles x) { return x * x; }); },
+          [](Doubles x) { return sqrt(x); });
     else if (abs(exponent - whole) < 1e-12)
-      share_by(losses, [=](Doubles x) { return whole_power(x, whole); }, any_root);
+      share_by(losses, [=] { each([=](Doubles x) { return whole_power(x, whole); }); }, any_root);
     else
       share_by(losses, any_power, any_root);
   }
 
+  const bool is_wide_;
   const Index stride_;
   Buffer<double> floors_;
   Buffer<Line> room_;

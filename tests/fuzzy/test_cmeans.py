@@ -81,7 +81,7 @@ def test_agrees_with_scikit_fuzzy_from_the_same_memberships(m):
 @cut_short
 @pytest.mark.parametrize("m", [1.1, 1.37, 1.5, 2, 4])
 @pytest.mark.parametrize("beta", [None, 0.003])
-@pytest.mark.parametrize(("n", "d", "k"), [(9, 1, 2), (333, 7, 5), (260, 43, 13)])
+@pytest.mark.parametrize(("n", "d", "k"), [(9, 1, 2), (333, 7, 5), (260, 43, 13), (70, 101, 3)])
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_agrees_with_numpy(simd_level, m, beta, n, d, k, dtype):
     X, _, centers = make_blobs(n, d, centers=k, random_state=0, return_centers=True)

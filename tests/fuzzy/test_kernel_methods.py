@@ -117,6 +117,20 @@ def test_beta_is_one_over_the_scatter_in_the_feature_space(place):
     assert model.beta_ == pytest.approx(1 / (K.diagonal().mean() - K.mean()))
 
 
+@both_places
+def test_wide_views_read_their_own_columns_only(simd_level, place):
+    X = make_blobs(150, 200, centers=3, shuffle=False, random_state=0)[0]
+    kernel = RBF(30, columns=range(101)) + RBF(60, columns=range(101, 200))
+    model = fit(KernelFuzzyCMeans, 1.3, X, kernel=kernel, centers=place)
+    if place == "feature":
+        means = model.memberships_.T**1.3
+        means /= means.sum(axis=1, keepdims=True)
+        squares = 2 - 2 * kernel(X) @ means.T + (means @ kernel(X) @ means.T).diagonal()
+    else:
+        squares = 4 - 2 * kernel(X, model.cluster_centers_)
+    assert_allclose(model.transform(X) ** 2, squares, rtol=1e-6)
+
+
 def test_input_centres_minimise_the_objective_under_overlapping_views(simd_level):
     model = fit(MultiKernelFuzzyCMeans, 2, RAW + 100, kernel=VIEWS, max_iter=5000, tol=1e-11)
 
