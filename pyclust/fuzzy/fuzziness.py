@@ -49,6 +49,7 @@ class Spacing:
     space: Space
     start: Centers
     is_clear: bool
+    _before: np.ndarray | None = None
 
     def is_lost(self, centers: Centers) -> bool:
         return self._has_shrunk(centers, _DISTINCT) or (
@@ -63,12 +64,13 @@ class Spacing:
         return bool((gaps.diagonal(k) > _STRAYED**2 * _least_of_others(gaps[k:, k:])).any())
 
     def _has_shrunk(self, centers: Centers, share: float) -> bool:
-        before = np.sort(
-            _least_of_others(self.space.gaps(self.start._replace(strengths=centers.strengths)))
-        )
-        # A centre that k-means left on an outlier is free to come back.
-        before = np.minimum(before, before[(len(before) - 1) // 2])
-        return bool((np.sort(_least_of_others(self.space.gaps(centers))) < share**2 * before).any())
+        if self._before is None or centers.strengths is not self.start.strengths:
+            self.start = self.start._replace(strengths=centers.strengths)  # They may be learned.
+            before = np.sort(_least_of_others(self.space.gaps(self.start)))
+            # A centre that k-means left on an outlier is free to come back.
+            self._before = np.minimum(before, before[(len(before) - 1) // 2])
+        now = np.sort(_least_of_others(self.space.gaps(centers)))
+        return bool((now < share**2 * self._before).any())
 
 
 def _least_of_others(gaps: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
 from .._core.blocks import Block
+from .._core.pairs import unit_rows
 from ..distances import pairwise_distances
 from ..kmeans.start import kmeans_centers, nearest_center
 from .input_space import InputSpace
@@ -18,7 +19,7 @@ from .start import from_labels
 
 _MOST_TRIES = 4
 _SUSPECT = 1.75  # times the radius that holds most rows
-_WIDEST_COVARIANCE = 512
+_LARGEST_EIGENPROBLEM = 512
 # A cluster's spread towards its neighbour, over their distance. Half a Gaussian blob has 0.38, and
 # half a uniform one 0.29.
 _WELL_APART = 0.25
@@ -143,6 +144,10 @@ def _leading_part(rows: Any, weights: Any, size: int, rng: np.random.Generator) 
     if is_dense:
         rows = rows - np.average(rows, axis=0, weights=weights)
     weighted = rows if weights is None else rows * np.sqrt(weights / weights.max())[:, None]
-    if is_dense and rows.shape[1] <= _WIDEST_COVARIANCE:
-        return rows @ np.linalg.eigh(weighted.T @ weighted)[1][:, -size:]
-    return rows @ randomized_svd(weighted, size, n_iter=5, random_state=rng.integers(2**32))[2].T
+    if not is_dense or min(rows.shape) > _LARGEST_EIGENPROBLEM:
+        axes = randomized_svd(weighted, size, n_iter=5, random_state=rng.integers(2**32))[2].T
+    elif rows.shape[1] <= len(rows):
+        axes = np.linalg.eigh(weighted.T @ weighted)[1][:, -size:]
+    else:
+        axes = unit_rows(np.linalg.eigh(weighted @ weighted.T)[1][:, -size:].T @ weighted)[0].T
+    return rows @ axes
