@@ -6,30 +6,28 @@
 
 namespace pyclust::PYCLUST_LEVEL {
 
-template <int Half, class V, int... Lane>
+// The even (Half = 0) or odd runs of `Run` lanes, from a and b in turn.
+template <int Half, int Run, class V, int... Lane>
 PYCLUST_INLINE V interleave(V a, V b, std::integer_sequence<int, Lane...>) {
-  constexpr int n = sizeof...(Lane);
+  constexpr int jump = sizeof...(Lane) - Run;
 #ifdef __clang__
-  return __builtin_shufflevector(a, b, (Lane / 2 + Half * n / 2 + Lane % 2 * n)...);
+  return __builtin_shufflevector(a, b, (Lane + Half * Run + Lane / Run % 2 * jump)...);
 #else
-  return __builtin_shuffle(a, b, decltype(a < b){(Lane / 2 + Half * n / 2 + Lane % 2 * n)...});
+  return __builtin_shuffle(a, b, decltype(a < b){(Lane + Half * Run + Lane / Run % 2 * jump)...});
 #endif
 }
 
-template <class V, int N>
+// Swaps ever larger blocks across the diagonal, as few such shuffles cross a vector's halves.
+template <int Run = 1, class V, int N>
 PYCLUST_INLINE void transpose(V (&square)[N]) {
   constexpr auto lanes = std::make_integer_sequence<int, N>{};
   PYCLUST_UNROLL
-  for (int stage = 0; stage < __builtin_ctz(N); ++stage) {
-    V next[N];
-    PYCLUST_UNROLL
-    for (int i = 0; i < N / 2; ++i) {
-      next[2 * i] = interleave<0>(square[i], square[i + N / 2], lanes);
-      next[2 * i + 1] = interleave<1>(square[i], square[i + N / 2], lanes);
-    }
-    PYCLUST_UNROLL
-    for (int i = 0; i < N; ++i) square[i] = next[i];
+  for (int i = 0; i < N; ++i) {
+    if (i & Run) continue;
+    const V a = square[i], b = square[i + Run];
+    square[i] = interleave<0, Run>(a, b, lanes), square[i + Run] = interleave<1, Run>(a, b, lanes);
   }
+  if constexpr (2 * Run < N) transpose<2 * Run>(square);
 }
 
 // Calls emit(feature, vector) with each feature of the kLanes<T> rows from `first` on, one row
