@@ -3,20 +3,23 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from .reading.numerals import are_missing, are_mostly_numbers, are_numbers, read_numbers
 from .titles import fold
 
 _SAMPLED_CELLS = 200
+_FEWEST_COUNTED, _LEAST_FILLED = 12, 0.75
 _IDENTIFIER_NAMES = re.compile(r"(.+ )?id|id .+|编号")
-_ROW_NUMBER_NAMES = re.compile(r"|#|idx|index|no\.?|nr\.?|row( ?(number|no|id))?|unnamed: 0|序号")
+_ROW_NUMBER_NAMES = re.compile(
+    r"|#|idx|index|(s[.]? ?)?no[.]?|s/n|nr[.]?|unnamed: 0|序号"
+    r"|(row|sample|obs|observation|case|subject) ?(number|no[.]?|id|names)?"
+)
 _DATE_NAMES = re.compile(r"(.+ )?date|datum|.*日期")
 _CLASS_NAMES = re.compile(r"labels?|class|target|cluster( \d+)?|类别|标签")
 
@@ -38,8 +41,8 @@ class Column:
     def of(
         cls, name: str | None, title: str, cells: pa.Array, rows: np.ndarray, decimal: str
     ) -> Self:
-        if pa.types.is_large_string(cells.type):
-            return cls(name, title, *read_numbers(cells, decimal), rows)
+        if cells.type in (pa.string(), pa.large_string()):
+            return cls(name, title, *read_numbers(cells.cast(pa.large_string()), decimal), rows)
         return cls(
             name, title, cells, cells.to_numpy(zero_copy_only=False).astype(float, copy=False), rows
         )
@@ -72,11 +75,7 @@ class Column:
             sample = self.cells.drop_null()[:_SAMPLED_CELLS].to_pylist()
             return None if are_numbers(map(str, sample)) else "text"
         values, name = self.values, None if self.name is None else fold(self.name)
-        if (
-            len(values) > 2
-            and values[0] in (0, 1)
-            and np.array_equal(values, values[0] + np.arange(len(values)))
-        ):
+        if self._is_count():
             return "row numbers"
         if name is None:
             return None
@@ -107,15 +106,28 @@ class Column:
             codes, numbers = pd.factorize(self.values + 0.0)  # so that 1 and 1.0 are one class
             names = [repr(number).removesuffix(".0") for number in numbers.tolist()]
         else:  # Among words, "none" and "NA" may well be classes.
-            cells = pc.utf8_normalize(self.cells.cast(pa.large_string()), "NFC")
-            codes, words = pd.factorize(cells.to_pandas().replace("?", None))
-            names = words.tolist()
+            codes, words = pd.factorize(self.cells.cast(pa.string()).to_pandas().replace("?", None))
+            merged, distinct = pd.factorize(words.map(partial(unicodedata.normalize, "NFC")))
+            codes, names = np.append(merged, -1)[codes], distinct.tolist()
         if not may_be_missing:
             self._refuse(np.flatnonzero(codes < 0), "a class", ", or pass --missing skip")
         if not is_numbers:
             self._refuse_slips(codes, names)
         classes = pd.Index(names).take(codes, fill_value=np.nan)
         return pd.Series(classes, self.rows, name=self.title)
+
+    def _is_count(self) -> bool:
+        """Distinct whole numbers that nearly fill their range, as measurements hardly ever do.
+
+        Row numbers stay so when rows are sorted or a few deleted. Few must count from 0 or 1.
+        """
+        values, n = self.values, len(self.values)
+        if n < _FEWEST_COUNTED:
+            return n > 2 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+        is_dense = (
+            n - 1 <= np.ptp(values) < n / _LEAST_FILLED if np.isfinite(values).all() else False
+        )
+        return bool(is_dense) and self._is_whole() and pd.Index(values).is_unique
 
     def _is_whole(self) -> bool:
         return not (self.values[np.isfinite(self.values)] % 1).any()

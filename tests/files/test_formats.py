@@ -141,3 +141,25 @@ def test_arff_with_strings_and_bad_cells(tmp_path):
         path.write_text(f"{text}% comment\n{row}\n", "utf-8")
         with pytest.raises(ValueError, match=message):
             read_table(path)
+
+
+def test_samples_in_columns_are_noticed(tmp_path):
+    savemat(tmp_path / "a.mat", {"X": X.T, "Y": Y})
+    with pytest.raises(ValueError, match="transposed"):
+        read_table(tmp_path / "a.mat", label="Y")
+    assert read_table(tmp_path / "a.mat", sheet="X").X.shape == (2, 4)
+
+
+@pytest.mark.parametrize(
+    ("first", "is_count"),
+    [
+        (np.delete(np.arange(61), 9), True),
+        (np.random.default_rng(0).permutation(60) + 101, True),
+        (np.arange(60) * 2, False),
+        (np.arange(60) // 2 * 2, False),
+        (np.arange(60) + 0.5, False),
+    ],
+)
+def test_row_numbers_survive_sorting_and_deleting(tmp_path, first, is_count):
+    np.save(tmp_path / "a.npy", np.c_[first, np.sin(first)])
+    assert bool(read_table(tmp_path / "a.npy").left_out) == is_count

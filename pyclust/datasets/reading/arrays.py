@@ -54,6 +54,18 @@ def _from_variables(variables: dict[str, Any], wanted: str | None) -> Cells:
         raise ValueError(f"there are several variables: {listing}. Pick one with --variable.")
 
     main = wanted or next(iter(matrices), None)
+    if main is not None and len(shape := numeric[main].shape) == 2:
+        lengths = {each.shape for each in variables.values()}
+        if (
+            shape[0] < shape[1]
+            and (shape[1],) in lengths
+            and (shape[0],) not in lengths
+            and not wanted
+        ):
+            raise ValueError(
+                f"the samples of {main} seem to be its columns: there are {listing}. Save it "
+                f"transposed, or pass --variable {main} to cluster its rows."
+            )
     cells = Cells([], []) if main is None else _from_array(numeric[main])
     height = numeric[main or next(iter(numeric))].shape[0]
     for name, vector in variables.items():
