@@ -112,6 +112,12 @@ def test_a_saved_tuning_shows_its_own_measure_and_its_choice(ax, tmp_path):
     assert frame.min() + 0.5 == [1e-4, 1e-3, 8.0].index(tuned.c)
 
 
+def test_other_tuned_arguments_are_not_averaged(ax):
+    table = pd.DataFrame({"c": [1, 2] * 2, "kernel": [None, None, "rbf", "rbf"], "ari": range(4)})
+    table["best"], table.attrs = table["ari"] == 1, {"arguments": ["c", "kernel"]}
+    assert plot.grid(table, "c", ax=ax).images[0].get_array().tolist() == [[0, 1]]
+
+
 def test_convergence_follows_the_histories(ax):
     planes, fuzzy = pyclust.KPC(3, init="random").fit(LINES), pyclust.FuzzyCMeans(3).fit(LINES)
     first, second = plot.convergence([planes, fuzzy], ax=ax).lines

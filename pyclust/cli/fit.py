@@ -75,10 +75,15 @@ def build_estimator(arguments: argparse.Namespace, k: int | None) -> tuple[Any, 
     kind, given = find_method(arguments.method), vars(arguments)
     estimator = kind()
     taken = estimator.get_params()
-    settings = {name: given[name] for name in _SHORTCUTS if given[name] is not None}
+    settings = {
+        name: options.usual_spelling(given[name]) for name in _SHORTCUTS if given[name] is not None
+    }
     if k is not None:
         if (count := _name_of_count(estimator)) is None:
-            raise ValueError(f"{kind.__name__} finds the number of clusters itself. Leave out -k.")
+            raise ValueError(
+                f"{kind.__name__} has no argument n_clusters. Leave out -k; --set takes "
+                f"{', '.join(taken)}."
+            )
         settings[count] = k
     for name, value in arguments.set:
         if name in settings and settings[name] != value:
@@ -86,6 +91,9 @@ def build_estimator(arguments: argparse.Namespace, k: int | None) -> tuple[Any, 
         settings[name] = value
     for name in settings.keys() - taken.keys():
         raise ValueError(f"{kind.__name__} has no argument {name!r}. It takes {', '.join(taken)}.")
+
+    if settings.get("distance_threshold") is not None:  # scikit-learn's alternative to a count
+        settings.setdefault("n_clusters", None)
 
     usual = {"random_state": arguments.seed} if "random_state" in taken else {}
     return estimator.set_params(**usual | settings), settings

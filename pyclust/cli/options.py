@@ -2,6 +2,7 @@
 
 import argparse
 import ast
+import re
 from typing import Any
 
 _KERNELS = ("RBF", "Laplacian", "Linear", "Polynomial", "Sigmoid")
@@ -46,14 +47,21 @@ def names(words: list[str] | None) -> list[str] | None:
     return None if words is None else " ".join(words).replace(",", " ").split()
 
 
+def usual_spelling(value: Any) -> Any:
+    """The name of a kernel, start or back end as the library spells it."""
+    return value.lower().replace("kmeans", "k-means") if isinstance(value, str) else value
+
+
 def parse_value(text: str) -> Any:
-    """A Python literal (true, false and none in any letter case), a kernel, or else the text."""
+    """A Python literal (true, false and none in any case), a power, a kernel, or else text."""
     if any(f"{name}(" in text for name in _KERNELS):
         try:
             return _kernel(ast.parse(text, mode="eval").body)
         except (ValueError, TypeError, SyntaxError, AttributeError) as error:
             message = f"{text!r} is not a kernel such as 0.6*RBF(1)+Linear(): {error}"
             raise argparse.ArgumentTypeError(message) from None
+    if power := re.fullmatch(r"(\d{1,3})\^(-?\d\d?)", text):
+        return float(power[1]) ** int(power[2]) if int(power[1]) else text
     is_keyword = text.lower() in ("true", "false", "none")
     try:
         return ast.literal_eval(text.capitalize() if is_keyword else text)

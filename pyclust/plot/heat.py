@@ -65,6 +65,7 @@ def grid(
     score = score or table.attrs.get("rule", "ari").replace("-", "_")
     keys = [x] if y is None else [y, x]
     require_columns(table, *keys, score)
+    table, fixed = _through_best(table, keys)
     (across, x_values), (up, y_values) = (
         _levels(table[x]),
         _levels(table[y] if y else pd.Series([""] * len(table))),
@@ -84,11 +85,11 @@ def grid(
     if scores.size <= _MOST_WRITTEN_CELLS and scores.shape[1] <= 10:
         for (row, column), value in np.ma.ndenumerate(scores):
             color = "black" if image.norm(value) > 0.6 else "white"
-            text = f"{value:z.2f}" if 0.1 < abs(scores).max() < 100 else f"{value:.2g}"
+            text = f"{value:z.2f}" if 0.1 < abs(scores).max() < 100 else f"{value:.4g}"
             ax.text(column, row, text, color=color, ha="center", va="center", size=8)
     label_ticks(ax.xaxis, x_values)
     label_ticks(ax.yaxis, y_values)
-    label_axes(ax, x, y or "")
+    label_axes(ax, x, y or "", title=fixed)
     ax.figure.colorbar(image, ax=ax, label=as_text(score))
     return ax
 
@@ -98,6 +99,16 @@ def require_columns(table: pd.DataFrame, *names: str) -> None:
         if name not in table.columns:
             choices = ", ".join(map(str, table.columns))
             raise ValueError(f"The table has no column {name!r}. It has {choices}.")
+
+
+def _through_best(table: pd.DataFrame, keys: list[str]) -> tuple[pd.DataFrame, str]:
+    """The rows of a tuning whose other arguments are the chosen ones, and those in words."""
+    others = [name for name in table.attrs.get("arguments", ()) if name not in keys]
+    if not others or "best" not in table or table["best"].sum() != 1:
+        return table, ""
+    texts = table[others].astype(object).fillna("default").map(str)
+    chosen = texts[table["best"]].iloc[0]
+    return table[(texts == chosen).all(axis=1)], ", ".join(f"{n}={v}" for n, v in chosen.items())
 
 
 def _levels(column: pd.Series) -> tuple[np.ndarray, list]:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.io import savemat
-from sklearn.cluster import DBSCAN
+from sklearn.cluster import DBSCAN, AgglomerativeClustering
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import StandardScaler
 
@@ -76,6 +76,16 @@ def test_every_format_gives_the_same_labels(labels):
     [
         ("-k 4 --seed 5 --columns d,b", pyclust.KMeans(4, random_state=5), X[["d", "b"]]),
         ("-k 3 --scale", pyclust.KMeans(3, random_state=0), StandardScaler().fit_transform(X)),
+        (
+            "-m agglomerative --set distance_threshold=2^3",
+            AgglomerativeClustering(None, distance_threshold=8),
+            X,
+        ),
+        (
+            "-m kpc -k 3 --kernel RBF --init kmeans",
+            pyclust.KPC(3, kernel="rbf", init="k-means", random_state=0),
+            X,
+        ),
         ("-m dbscan --set eps=0.4", DBSCAN(0.4), X),
         (
             "-m twsvc -k 2 --init nng --set c=0.5 --kernel 0.5*RBF(2)+Linear(columns=[0])",
