@@ -36,7 +36,9 @@ def first_m(rows: Any, shares: np.ndarray) -> float:
         heights = rows @ axis - mean @ axis
         loads = factors * heights
         eigenvalue = loads @ heights / (axis @ axis)
-    return 2.0 if eigenvalue >= 2 / 7 else _rounded(1.5 * eigenvalue / (1 - 2 * eigenvalue))
+        if eigenvalue >= 2 / 7:  # Further steps can only raise it.
+            return 2.0
+    return _rounded(1.5 * eigenvalue / (1 - 2 * eigenvalue))
 
 
 @dataclass

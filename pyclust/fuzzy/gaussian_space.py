@@ -1,5 +1,6 @@
 """Centres among the rows, under a sum of Gaussian and linear kernels."""
 
+from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
@@ -29,23 +30,24 @@ class GaussianSpace(InputSpace):
     def __init__(self, frame: Frame, kernel: Kernel, apart: bool) -> None:
         super().__init__(frame)
         everything = np.arange(len(frame.origin))[None]
-        seen = [tuple(term.select(everything)[0]) for _, term in kernel.terms]
+        seen = [tuple(term.select(everything)[0].tolist()) for _, term in kernel.terms]
         views = seen if apart else list(dict.fromkeys(seen))
-        owners = np.arange(len(seen)) if apart else np.array([views.index(each) for each in seen])
-        order = np.argsort(owners, kind="stable")
-        self._terms = [kernel.terms[position][1] for position in order]
-        self._columns, self._sizes = np.concatenate(views), np.array([len(each) for each in views])
-        self._is_whole = np.array_equal(self._columns, everything[0])
+        owners = range(len(seen)) if apart else [views.index(each) for each in seen]
+        terms = [kernel.terms[i] for i in sorted(range(len(seen)), key=owners.__getitem__)]
+        self._terms, sizes = [term for _, term in terms], [len(each) for each in views]
+        columns = list(chain(*views))
+        self._columns, self._sizes = np.array(columns), np.array(sizes)
+        self._is_whole = columns == everything[0].tolist()
 
         self._rates = rates = np.array([_rate(term, frame.scale) for term in self._terms])
-        self.strengths = np.array([weight for weight, _ in kernel.terms])[order]
-        if rates.any():  # Gaussians have no unit, so linear terms go back to the user's.
+        self.strengths = np.array([weight for weight, _ in terms])
+        if np.count_nonzero(rates):  # Gaussians have no unit, so linear terms get the user's.
             self.scale = 1.0
             self.strengths[rates == 0] *= 1 / frame.scale / frame.scale
-            if not self.strengths.max() < 1e290:
+            if not max(self.strengths) < 1e290:
                 raise overflow_error()
-        starts = np.r_[0, np.cumsum(self._sizes)]
-        self._layout = starts, owners[order], rates, None if self._is_whole else self._columns
+        starts, term_views = np.array([0, *accumulate(sizes)]), np.array(sorted(owners))
+        self._layout = starts, term_views, rates, None if self._is_whole else self._columns
         if self._origin is not None:
             self._origin = self._origin[self._columns]
 

@@ -151,13 +151,16 @@ class InputSpace(Space):
         return self.moved(Block(source.take(slice(None))[0], None, 0))
 
     def moved(self, block: Block) -> Any:
-        """The rows in the frame's coordinates, in float64."""
+        """The rows in the frame's coordinates, in float64. They may be the user's own."""
         if "moved" in block.state:
             return block.state["moved"]
         self.frame.weights(block)
         rows, factors = block.rows, block.state.get("factors", np.array([self.frame.scale]))
         if isinstance(rows, np.ndarray):
-            return (rows - self.frame.origin) * factors[:, None]
+            if self._origin is None and "factors" not in block.state and factors[0] == 1:
+                return rows.astype(np.float64, copy=False)
+            moved = rows - self.frame.origin
+            return np.multiply(moved, factors[:, None], out=moved)
         moved = block.state["moved"] = sparse.csr_array(rows, dtype=np.float64, copy=True)
         moved.data *= np.repeat(np.broadcast_to(factors, rows.shape[0]), np.diff(rows.indptr))
         return moved
@@ -172,7 +175,7 @@ class InputSpace(Space):
 
     def _variances(self, source: Source, shares: np.ndarray) -> np.ndarray:
         rows = self.moved(Block(*source.take(slice(None)), 0))
-        rows -= shares @ rows
+        rows = rows - shares @ rows
         return shares @ np.square(rows, out=rows)
 
     def _sparse_squares(self, block: Block, points: np.ndarray) -> np.ndarray:

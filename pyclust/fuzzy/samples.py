@@ -78,8 +78,8 @@ class Sample:
         return reach <= 2.5 * (self._quantiles(reach, [0.75])[0] or np.inf)
 
     def _quantiles(self, values: np.ndarray, levels: list[float]) -> np.ndarray:
-        order = np.argsort(values)
-        return values[order[np.searchsorted(np.cumsum(self.shares()[order]), levels)]]
+        order = values.argsort()
+        return values[order[self.shares()[order].cumsum().searchsorted(levels)]]
 
 
 @dataclass

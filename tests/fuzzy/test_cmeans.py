@@ -151,7 +151,7 @@ def test_new_rows_far_beyond_the_data(model):
 def test_the_objective_never_rises(model, seed, m, k):
     rng = np.random.default_rng(seed)
     X = rng.standard_t(3, (70, 3))
-    model = like(model, k, init="random", max_iter=15, **{"m": m} if hasattr(model, "m") else {})
+    model = like(model, k, init="random", max_iter=30, **{"m": m} if hasattr(model, "m") else {})
     history = model.fit(X, sample_weight=rng.uniform(0.1, 3, 70)).objective_history_
     assert len(history) == model.n_iter_ + 1
     assert (np.diff(history) <= 1e-9 * history[0]).all()
