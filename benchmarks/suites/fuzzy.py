@@ -181,6 +181,8 @@ def cases() -> Iterator[Case]:
     yield cmeans_case(*iris, 2, 5)
     yield cmeans_case(*wide, 2, 5)
     yield whole_fit_case(*iris)
+    few = make_blobs(300, 10_000, centers=4, cluster_std=2, random_state=0)[0]
+    yield whole_fit_case("300 × 10,000, k = 4", few, 4)
     yield sparse_case()
     for data in (iris, long):
         yield from new_row_cases(*data)
