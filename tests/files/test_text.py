@@ -73,12 +73,56 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(read, form):
     assert data.y.tolist() == list("abab")
 
 
-@pytest.mark.parametrize("above", ["", "\ufeff", "Survey\n", "0,1,class\n"])
+@pytest.mark.parametrize("above", ["", "\ufeff", "Survey\n", "Survey, May\n", "0,1,class\n"])
 @pytest.mark.parametrize("label", [3, "-1"])
 def test_no_header_or_one_that_only_counts(read, above, label):
     data = read(above + BODY, label=label)
     assert data.X.to_numpy().tolist() == VALUES
     assert data.y.tolist() == list("abab")
+
+
+@pytest.mark.parametrize(
+    ("above", "separator", "names"),
+    [
+        ("Samples from the river\nx y\n", " ", ["x", "y"]),
+        ("Table 1\n\nx y\n", " ", ["x", "y"]),
+        ("Survey 2024\nx y\n", " ", ["x", "y"]),
+        ("# first run\n# second try\n# x y\n", " ", ["x", "y"]),
+        ("length (cm)   net mass\n", "   ", ["length (cm)", "net mass"]),
+        ("x   y\n--- ---\n", " ", ["x", "y"]),
+        ("x|y\n---:|---:\n", "|", ["x", "y"]),
+        ("Survey, spring\nx,y\n", ",", ["x", "y"]),
+        ("Survey,2024\nx,y\n", ",", ["x", "y"]),
+        ("2024\nx,y\n", ",", ["x", "y"]),
+        ("Device,Foo\nSamples,4\n\nx,y\n", ",", ["x", "y"]),
+        ("x, y\n", ",", ["x", "y"]),
+        ("Samples from the river\n", " ", ["column 1", "column 2"]),
+        ("Survey\n", ",", ["column 1", "column 2"]),
+    ],
+)
+def test_a_title_may_hold_numbers_and_the_separator(read, above, separator, names):
+    data = read(above + "".join(f"{x}{separator}{y}\n" for x, y in VALUES))
+    assert data.X.to_dict("tight")["data"] == VALUES
+    assert [column.title for column in data.columns] == names
+
+
+@pytest.mark.parametrize(
+    ("names", "is_whole"),
+    [("2019,2020,2021", True), ("0,1,2", True), ("0,15,60", False), ("400.5,410.5,425", False)],
+)
+def test_numbers_as_names_are_not_clustered_as_a_row(read, names, is_whole):
+    values = np.random.default_rng(0).uniform(0, 90, (20, 3)).round(0 if is_whole else 2)
+    body = "".join(f"s{i},{x:g},{y:g},{z:g}\n" for i, (x, y, z) in enumerate(values))
+    with pytest.raises(ValueError, match="row 1 could be names or data"):
+        read(f"site,{names}\n{body}")
+    np.testing.assert_array_equal(read(f"site,{names}\n{body}", header=1).X, values)
+    np.testing.assert_array_equal(read(body).X, values)
+
+
+@pytest.mark.parametrize("header", ["mass\n", ""])
+def test_one_column_with_decimal_commas_is_not_split(read, header):
+    assert read(header + "1,5\n2,05\n7\n").X.to_numpy().tolist() == [[1.5], [2.05], [7]]
+    assert read(header + "1,5\n2,7\n", decimal=",").X.to_numpy().tolist() == [[1.5], [2.7]]
 
 
 def test_columns_that_are_not_features_are_reported(read):

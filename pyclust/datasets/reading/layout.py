@@ -1,8 +1,8 @@
 """Finds the header of a table, and where its numbers begin, from its first rows."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import pairwise
 from statistics import mode
 
 import pyarrow as pa
@@ -10,8 +10,10 @@ import pyarrow.compute as pc
 
 from .cells import Cells, Hints
 from .numerals import are_numbers, decimal_mark, is_missing, is_numeral
+from .numeric_names import are_names
 
 SAMPLED_ROWS = 200
+_RULE = re.compile(r"[-=:+]{3,}")
 
 Rows = dict[int, list[str]]  # the rows that are not blank, by their number in a spreadsheet
 
@@ -43,8 +45,17 @@ def span(first: int, last: int) -> str:
 
 
 def numbered(rows: Iterable[list[str]]) -> Rows:
-    stripped = ([cell.strip() for cell in row] for row in rows)
-    return {number: row for number, row in enumerate(stripped, 1) if any(row)}
+    """A line that is only drawn, as below a header, counts as blank."""
+    stripped = enumerate(([cell.strip() for cell in row] for row in rows), 1)
+    return {n: row for n, row in stripped if not all(map(_RULE.fullmatch, filter(None, row)))}
+
+
+def fewest_names(data: Rows) -> int:
+    """A header may leave out an empty last column, or R's row names, which are no measurements."""
+    may_lack_one = not decimal_mark(row[0] for row in data.values()) or not any(
+        row[-1] for row in data.values()
+    )
+    return mode(map(len, data.values())) - may_lack_one
 
 
 def find_layout(rows: Rows, hints: Hints) -> Layout:
@@ -54,7 +65,7 @@ def find_layout(rows: Rows, hints: Hints) -> Layout:
     if header and header not in rows:
         raise ValueError(f"row {header} is blank or out of reach, so it cannot be the header.")
 
-    data = _data_rows(rows, header or 0)
+    data = data_rows(rows, header or 0)
     width = mode(map(len, data.values()))
     notes = []
     if header is None:
@@ -82,7 +93,7 @@ def _without_comment_mark(names: list[str], width: int) -> list[str]:
     return [names[0].removeprefix("# "), *names[1:]]
 
 
-def _data_rows(every_row: Rows, header: int) -> Rows:
+def data_rows(every_row: Rows, header: int) -> Rows:
     """The rows from the first that has numbers, or gaps, where most rows have numbers."""
     rows = {number: row for number, row in every_row.items() if number > header}
     with_numbers = [row for row in rows.values() if any(map(is_numeral, row))]
@@ -92,7 +103,10 @@ def _data_rows(every_row: Rows, header: int) -> Rows:
     if not columns:
         raise ValueError("found no rows of numbers. Each feature needs a column of its own.")
     cells = {number: [row[j] for j in columns if j < len(row)] for number, row in rows.items()}
-    first = next(n for n in rows if 2 * sum(map(is_numeral, cells[n])) >= len(columns))
+    names = _row_of_names(cells, len(columns))
+    first = next(
+        n for n in rows if n > names and 2 * sum(map(is_numeral, cells[n])) >= len(columns)
+    )
     above = [number for number in rows if number < first]
     worded = [n for n in above if not all(is_numeral(c) or is_missing(c) for c in cells[n])]
     last_words = max([header, *worded])
@@ -101,50 +115,38 @@ def _data_rows(every_row: Rows, header: int) -> Rows:
     return {number: row for number, row in rows.items() if number >= first}
 
 
+def _row_of_names(cells: Rows, width: int) -> int:
+    """A row of distinct words above the first complete row, or 0. Titles may hold numbers too."""
+    found = 0
+    for number, row in cells.items():
+        if sum(map(is_numeral, row)) == width:
+            return found
+        words = {cell for cell in row if not (is_numeral(cell) or is_missing(cell))}
+        if len(words) == width and (not found or number - 1 not in cells):
+            found = number
+    return 0
+
+
 def _header_row(rows: Rows, data: Rows, width: int, wanted: tuple[str, ...]) -> int:
     """The number of the row of names, or 0 if there is none."""
     first = min(data)
     last = max((number for number in rows if number < first), default=0)
     filled = {number: sum(map(bool, row)) for number, row in rows.items()}
-    if filled.get(last - 1, 0) >= max(filled.get(last, 0), 2):
+    has_rival = filled.get(last - 1, 0) >= max(filled.get(last, 0), 2)
+    if has_rival and filled[last - 1] <= width and not any(map(is_numeral, rows[last - 1])):
         raise ValueError(
             f"rows {last - 1} and {last} could both be the header. Pass --header {last - 1} or "
             f"--header {last}; the rows from there to the first numbers are skipped."
         )
-    is_title = filled.get(last) == 1 and (width > 2 or (width == 2 and last < first - 1))
+    could_name_one = width == 1 or (width == 2 and last == first - 1 and fewest_names(data) == 1)
+    is_title = filled.get(last) == 1 and not could_name_one
     if not last or is_title:
-        return first if _names_are_numbers(data, wanted) else 0
-    if len(rows[last]) < width - 1 or (len(rows[last]) == 1 and width > 1):
+        return first if are_names(list(data.values()), wanted, first) else 0
+    if len(rows[last]) < max(fewest_names(data), min(width, 2)):
         raise ValueError(
             f"row {last} has {len(rows[last])} cell(s) and row {first} has {width}. Name every "
             "column and quote numbers that contain the separator, or pass --header 0 for no header."
+            + " For one column with decimal commas, pass --decimal ,"
+            * (width == 2)
         )
     return last
-
-
-def _names_are_numbers(data: Rows, wanted: tuple[str, ...]) -> bool:
-    """Whether the first row of numbers is a header, such as 0,1,2 or 2019,2020,class."""
-    first, *others = data.values()
-    words = {
-        part.casefold()
-        for name in wanted
-        for part in name.split(",")
-        if any(map(str.isalpha, part))
-    }
-    if words and words <= {*map(str.casefold, first)}:
-        return True
-    numerals = list(filter(is_numeral, first))
-    if len(numerals) < 2 or not all(map(str.isdigit, numerals)):
-        return False
-    if not decimal_mark(cell for row in others for cell in row):
-        return False
-    steps = {int(b) - int(a) for a, b in pairwise(numerals)}
-    if steps == {1} and numerals[0] == "0":
-        return True
-    are_years = all(1900 < int(each) < 2100 for each in numerals)
-    if len(steps) == 1 and min(steps) > 0 and (are_years or len(numerals) > 2):
-        raise ValueError(
-            f"row {min(data)} could be names or data. Pass --header {min(data)} if it is the "
-            "header, and --header 0 if there is none."
-        )
-    return False

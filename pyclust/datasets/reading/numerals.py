@@ -30,6 +30,13 @@ def is_numeral(cell: str) -> bool:
     return bool(_NUMERALS["."].fullmatch(cell) or _NUMERALS[","].fullmatch(cell))
 
 
+def value_of(cell: str, decimal: str) -> float:
+    """NaN if `cell` is no number under this mark."""
+    if not _NUMERALS[decimal].fullmatch(cell):
+        return np.nan
+    return float(re.sub(f"[{_GROUPING[decimal]}]", "", cell).replace(",", ".").replace(_MINUS, "-"))
+
+
 def is_missing(cell: str) -> bool:
     return cell.lower() in _MISSING
 

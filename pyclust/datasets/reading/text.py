@@ -15,7 +15,7 @@ from pyarrow import csv as arrow_csv
 
 from .cells import Cells, Hints
 from .encoding import as_utf8
-from .layout import SAMPLED_ROWS, Rows, find_layout, numbered
+from .layout import SAMPLED_ROWS, Rows, data_rows, fewest_names, find_layout, numbered
 from .numerals import find_decimal, is_numeral
 
 _SEPARATORS = "\t;|, "  # On a tie the earlier wins: commas and spaces also occur inside cells.
@@ -25,9 +25,10 @@ _SAMPLED_BYTES, _FEWEST_SAMPLED_LINES, _BLOCK_BYTES = 1 << 16, 8, 1 << 22
 def read_text(file: BinaryIO, hints: Hints) -> Cells:
     data, notes = as_utf8(file.read(), hints.encoding)
     lines = _first_lines(data, hints.header or 0)
-    splits = {separator: _split(lines, separator) for separator in _SEPARATORS}
+    separators = _SEPARATORS.replace(",", "") if _has_comma_numbers(lines, hints) else _SEPARATORS
+    splits = {separator: _split(lines, separator) for separator in separators}
     separator = max(splits, key=lambda candidate: _merit(splits[candidate]))
-    layout = find_layout(splits[separator], hints)
+    layout = find_layout(_with_whole_phrases(splits[separator], lines, separator, hints), hints)
 
     above = _reader(lines, separator)
     list(islice(above, layout.first_row - 1))
@@ -79,6 +80,40 @@ def _merit(rows: Rows) -> int:
     if width == 1:
         return 0
     return sum(sum(map(str.isdigit, found)) for each, found in numerals if each == width)
+
+
+def _has_comma_numbers(lines: list[str], hints: Hints) -> bool:
+    """Whether commas are decimal marks, even where no other separator turns up."""
+    if hints.decimal is not None:
+        return hints.decimal == "," and not any('"' in line for line in lines)
+    # No whole number is written as the 05 of 1,05 or the -0 of -0,5.
+    with_commas = [line.strip() for line in lines if "," in line]
+    return all(map(is_numeral, with_commas)) and any(
+        re.search(r",0\d|^-0,", line) for line in with_commas
+    )
+
+
+def _with_whole_phrases(rows: Rows, lines: list[str], separator: str, hints: Hints) -> Rows:
+    """Above the numbers, spaces and commas also stand inside titles and names."""
+    if separator not in " ," or (hints.header or min(rows, default=0)) not in rows:
+        return rows
+    data = data_rows(rows, hints.header or 0)
+    fitting = range(fewest_names(data), max(map(len, data.values())) + 1)
+    above, mended = [number for number in rows if number < min(data)], dict(rows)
+    for number in above:
+        line, is_last = lines[number - 1].strip(), number == above[-1]
+        is_title = not is_last and line.startswith("# ")
+        if separator == ",":
+            is_prose = ", " in line and ", " not in lines[(min(data) if is_last else above[-1]) - 1]
+            is_title |= is_prose and (not is_last or len(rows[number]) < fitting.start)
+        elif len(rows[number]) - (rows[number][0] == "#") not in fitting:
+            if len(aligned := re.split(r"\s{2,}|\t", line.lstrip("# "))) in fitting:
+                mended[number] = aligned
+            else:
+                is_title = True
+        if is_title and number != hints.header:
+            mended[number] = [line]
+    return mended
 
 
 def _read_regular(body: pa.Buffer, separator: str, width: int, is_quoted: bool) -> list:
