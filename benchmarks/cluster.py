@@ -1,9 +1,11 @@
 """A Dask cluster on this machine, and rows that its workers hold."""
 
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
+from unittest.mock import patch
 
 
 @contextmanager
@@ -12,6 +14,7 @@ def local_cluster(n_workers: int = 2, **options: Any) -> Iterator[Any]:
     from distributed import Client, LocalCluster
 
     with (
+        patch.dict(os.environ),  # Dask sets OMP_NUM_THREADS=1 in this process too.
         LocalCluster(
             n_workers=n_workers,
             threads_per_worker=1,

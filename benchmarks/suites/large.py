@@ -44,7 +44,7 @@ def cases() -> Iterator[Case]:
     with local_cluster() as client:
         lazy, where = spread_over(client, X, 10), "Dask, 2 workers"
         for feature, run in {iterations: fixed, "KMeans, defaults": fit}.items():
-            peers = {IN_MEMORY: partial(run, X)}
+            peers = {IN_MEMORY: partial(run, X, n_jobs=2)}  # The cluster sets OMP_NUM_THREADS=1.
             yield Case(f"{feature}, {where}", INPUT, partial(run, lazy), peers, same_centers, 0.67)
         if find_spec("dask_ml") is not None:
             from dask_ml import cluster

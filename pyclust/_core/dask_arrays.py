@@ -1,9 +1,11 @@
 """The Dask side of `arrays`. Dask decides where every chunk lives and every task runs."""
 
 import uuid
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import dask.array as da
@@ -16,8 +18,10 @@ from numpy.typing import DTypeLike
 from . import arrays
 from .scratch import LARGE_BYTES, mapped_zeros
 from .threads import single_threaded_blas
+from .validation import is_ready
 
 _USABLE_SHARE = 0.6  # of a worker's memory; beyond it Dask spills to disk
+_UNEVEN = 1.25  # times a fair share of the rows, beyond which moving a chunk is worth its time
 
 
 def current_client() -> Any:
@@ -56,12 +60,68 @@ def with_sizes(array: Any) -> da.Array:
 def load(rows: da.Array) -> Any:
     """Rows of known sizes, ready for many passes: on the workers, or else in a local array."""
     if current_client() is not None:
-        return hold(_without_empty_chunks(rows))
+        return _settled(hold(_without_empty_chunks(rows)))
     local = (mapped_zeros if rows.nbytes > LARGE_BYTES else np.empty)(rows.shape, rows.dtype)
     # Threads, because another process would write to a copy.
     target: Any = _Target(local)
     da.store(rows, target, lock=False, scheduler="threads")
     return np.asarray(local)
+
+
+def _settled(rows: da.Array) -> da.Array:
+    """The rows where and as passes want them, so that a fit moves or copies a chunk only once."""
+    client, chunks, dtype = current_client(), futures(rows), rows.dtype
+    checks = client.map(is_ready, chunks, pure=False)
+    places = {i: w for w, group in share_out(client, chunks, rows.chunks[0]).items() for i in group}
+    holders = client.who_has(chunks)
+    with waiting():
+        are_ready = all(client.gather(checks))
+    if are_ready and all(places[i] in holders.get(chunk.key, ()) for i, chunk in enumerate(chunks)):
+        return rows
+    name = f"readable-{uuid.uuid4().hex}"
+    submit = partial(client.submit, readable, allow_other_workers=True)
+    made = [
+        submit(each, dtype, key=(name, i, 0), workers=places[i]) for i, each in enumerate(chunks)
+    ]
+    return da.Array({each.key: each for each in made}, name, rows.chunks, dtype)
+
+
+def readable(chunk: np.ndarray, dtype: DTypeLike) -> np.ndarray:
+    """A chunk that came over the network is seldom aligned."""
+    return np.require(chunk, dtype, ["C_CONTIGUOUS", "ALIGNED", "ENSUREARRAY"])
+
+
+def share_out(client: Any, chunks: list[Any], sizes: tuple[int, ...]) -> dict[str, list[int]]:
+    """The numbers of each worker's chunks: those that it holds, unless it holds far too many.
+
+    Every pass waits for the busiest worker, and Dask may well have put most chunks on one.
+    """
+    from distributed import wait
+
+    with waiting():
+        wait(chunks)
+    while not (threads := client.nthreads()):
+        client.wait_for_workers(1)
+    holders, groups, spare = client.who_has(chunks), defaultdict(list), []
+    loads, fair = dict.fromkeys(threads, 0.0), sum(sizes) / sum(threads.values())
+
+    def load_with(number: int, worker: str) -> float:
+        return loads[worker] + sizes[number] / threads[worker]
+
+    def give(number: int, workers: Iterable[str]) -> None:
+        worker = min(workers, key=partial(load_with, number))
+        loads[worker] = load_with(number, worker)
+        groups[worker].append(number)
+
+    for number, chunk in enumerate(chunks):
+        own = threads.keys() & holders.get(chunk.key, ())
+        if able := [w for w in own if not loads[w] or load_with(number, w) <= _UNEVEN * fair]:
+            give(number, able)
+        else:
+            spare.append(number)
+    for number in spare:
+        give(number, threads)
+    return groups
 
 
 @dataclass

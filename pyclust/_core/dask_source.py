@@ -10,22 +10,19 @@ import operator
 import pickle
 import threading
 import uuid
-from collections import defaultdict
-from collections.abc import Callable, Iterable
-from functools import partial, reduce
+from collections.abc import Callable
+from functools import reduce
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import cloudpickle
 import numpy as np
-from distributed import get_worker, wait
+from distributed import get_worker
 from numpy.typing import DTypeLike
 
 from . import dask_arrays
 from .blocks import Block, Result, Source, cut
 from .threads import resolve_jobs, run_in_order, single_threaded_blas
-
-_UNEVEN = 1.25  # times a fair share of the rows, beyond which copying a chunk is worth its time
 
 
 class _Pass(NamedTuple):
@@ -52,7 +49,7 @@ class DaskSource(Source):
         chunk_weights = None if weights is None else dask_arrays.futures(self.weights)
         sizes = rows.chunks[0]
         spans = list(pairwise(accumulate(sizes, initial=0)))
-        groups = _share_out(client, chunks, sizes)
+        groups = dask_arrays.share_out(client, chunks, sizes)
         self._groups = list(groups.values())
         self._shards = [
             client.submit(
@@ -156,8 +153,8 @@ class Shard:
                     f"The Dask array declares {stop - start:,} rows in a chunk that has "
                     f"{len(chunk):,}. Correct its chunks; if they vary by chance, persist it first."
                 )
-            own = None if weights is None else _readable(weights[number], float)
-            blocks = cut(_readable(chunk, dtype), own, row_cost, start)
+            own = None if weights is None else dask_arrays.readable(weights[number], float)
+            blocks = cut(dask_arrays.readable(chunk, dtype), own, row_cost, start)
             self._blocks += [(number, block) for block in blocks]
 
     def _run_pass(self, values: Any, merge: Any, function: Callable, parameters: tuple) -> list:
@@ -183,43 +180,8 @@ class Shard:
         return Shard, self._arguments
 
 
-def _share_out(client: Any, chunks: list[Any], sizes: tuple[int, ...]) -> dict[str, list[int]]:
-    """The numbers of each worker's chunks: those that it holds, unless it holds far too many.
-
-    Every pass waits for the busiest worker, and Dask may well have put most chunks on one.
-    """
-    with dask_arrays.waiting():
-        wait(chunks)
-    while not (threads := client.nthreads()):
-        client.wait_for_workers(1)
-    holders, groups, spare = client.who_has(chunks), defaultdict(list), []
-    loads, fair = dict.fromkeys(threads, 0.0), sum(sizes) / sum(threads.values())
-
-    def load_with(number: int, worker: str) -> float:
-        return loads[worker] + sizes[number] / threads[worker]
-
-    def give(number: int, workers: Iterable[str]) -> None:
-        worker = min(workers, key=partial(load_with, number))
-        loads[worker] = load_with(number, worker)
-        groups[worker].append(number)
-
-    for number, chunk in enumerate(chunks):
-        own = threads.keys() & holders.get(chunk.key, ())
-        if able := [w for w in own if not loads[w] or load_with(number, w) <= _UNEVEN * fair]:
-            give(number, able)
-        else:
-            spare.append(number)
-    for number in spare:
-        give(number, threads)
-    return groups
-
-
 def _some(items: list | None, numbers: list[int]) -> Any:
     return None if items is None else [items[number] for number in numbers]
-
-
-def _readable(chunk: np.ndarray, dtype: DTypeLike) -> np.ndarray:
-    return np.require(chunk, dtype, ["C_CONTIGUOUS", "ALIGNED", "ENSUREARRAY"])
 
 
 def _listed(block: Block, function: Callable[..., Result], *parameters: Any) -> list[Result]:
