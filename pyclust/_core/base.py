@@ -140,7 +140,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
     def _load_rows(self, X: Any, *, reset: bool = False) -> tuple[Any, Any]:
         """The checked rows as they were given, and ready for passes. They differ only for Dask."""
         if not (self._streams and is_dask(X)):
-            if not self._streams and is_mapped(X):
+            if not self._streams and is_mapped(X) and X.ndim == 2:
                 job = f"{type(self).__name__} needs all rows at once, so it"
                 require_memory(X.size * float_type(X).itemsize, job, "Fit a sample.")
             rows = self._check_rows(X, reset=reset)

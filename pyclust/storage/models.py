@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 import pyclust
 
+from .._core.arrays import is_dask
 from .archive import RefusedError, read_archive, write_archive
 from .atomic import FilePath, replacing
 from .scaled import Scaled, unscaled
@@ -45,9 +46,10 @@ def write_model(file: BinaryIO, model: Any) -> None:
     check_storable(estimator)
     check_is_fitted(estimator)
     name = type(estimator).__name__
+    fitted = {n: v for n, v in vars(estimator).items() if _FITTED_ATTRIBUTE.fullmatch(n)}
     parts = {
         "arguments": estimator.get_params(deep=False),
-        "attributes": {n: v for n, v in vars(estimator).items() if _FITTED_ATTRIBUTE.fullmatch(n)},
+        "attributes": {n: None if is_dask(v) else v for n, v in fitted.items()},  # never collected
         "state": _family(name).pack(estimator),
     }
     if estimator is not model:

@@ -106,6 +106,14 @@ def test_given_outlier_weights():
     assert_same_fit(clone(model).fit(awkward(PLANES)), model.fit(PLANES))
 
 
+def test_a_saved_model_leaves_its_lazy_results_out(tmp_path):
+    model = FuzzyCMeans(3, tol=0.05, random_state=0).fit(da.from_array(BLOBS, 8000))
+    pyclust.save(model, tmp_path / "model")
+    loaded = pyclust.load(tmp_path / "model")
+    assert loaded.labels_ is loaded.memberships_ is None
+    assert_array_equal(loaded.predict(BLOBS), model.labels_)
+
+
 def test_many_wide_centres():
     X = np.random.default_rng(0).normal(size=(400, 300))
     model = KMeans(100, init=X[:100])
@@ -146,7 +154,7 @@ def test_a_data_frame_gives_its_column_names():
 
 def test_equal_rows_leave_a_cluster_empty():
     X = da.from_array(np.array([[1.0], [1], [1], [2], [2]]), 2)
-    for cls in (KMeans, MiniBatchKMeans, KPC, FuzzyCMeans):
+    for cls in (KMeans, MiniBatchKMeans, ILSTWSVC, FuzzyCMeans):
         with pytest.warns(ConvergenceWarning, match="found 2 of"):
             assert groups(cls(3, random_state=0).fit(X).labels_) == [0, 0, 0, 1, 1]
 
