@@ -22,10 +22,11 @@ def machine(request):
 @pytest.fixture(scope="module")
 def python(machine):
     """The command that starts that machine's Python, with the wheel installed."""
-    libraries = WORK / f"libraries-{machine}"  # Kept, as writing bytecode under qemu is slow.
+    libraries = WORK / f"libraries-{machine}"
     platform = f"{machine}-manylinux_{GLIBC.replace('.', '_')}"
     options = ["--python", python_of(OLDEST_PYTHON), "--python-platform", platform, "--no-build"]
     options += ["--target", libraries, "--reinstall-package", "pyclust-planes"]
+    options += ["--compile-bytecode"]  # That would be slow under qemu.
     run("uv", "pip", "install", "--quiet", *options, f"{built_wheel(machine)}[test]")
 
     prefix = fetch(f"python={OLDEST_PYTHON}", "libstdcxx", machine=machine)

@@ -23,7 +23,8 @@ def oldest_declared():
 
 def run_the_suite(folder, python, *pins):
     python = Environment(folder, python_of(python)).bin / "python"
-    run("uv", "pip", "install", "--python", python, "--no-build", f"{built_wheel()}[test]", *pins)
+    options = ["--python", python, "--no-build", "--compile-bytecode"]
+    run("uv", "pip", "install", *options, f"{built_wheel()}[test]", *pins)
     run_tests(folder / "source", "x86_64", python, "-m", "pytest")
 
 
