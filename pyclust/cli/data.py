@@ -56,7 +56,8 @@ def load(
     path, name = Path(source), source.lower().replace("_", "-")
     options = {option: given[option] for option in _FILE_OPTIONS if given[option] is not None}
     if name in BUNDLED and not path.is_file():
-        if options:
+        sources = arguments.data if isinstance(arguments.data, list) else []
+        if options and not any(Path(each).is_file() for each in sources):
             raise ValueError(f"--{min(options)} is for files, and {name} is a bundled set.")
         table = as_table(load_bundled(name), arguments.columns, like)
     elif path.exists():

@@ -70,10 +70,10 @@ def run(arguments: argparse.Namespace) -> int:
 
 def build_estimator(arguments: argparse.Namespace, k: int | None) -> tuple[Any, dict[str, Any]]:
     """The method with its arguments, and those of them that the user gave."""
-    from ..workbench.methods import find_method
+    from ..workbench.methods import find_method, with_defaults
 
     kind, given = find_method(arguments.method), vars(arguments)
-    estimator = kind()
+    estimator = with_defaults(kind)
     taken = estimator.get_params()
     settings = {
         name: options.usual_spelling(given[name]) for name in _SHORTCUTS if given[name] is not None

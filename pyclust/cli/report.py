@@ -186,8 +186,8 @@ def _tests(summary: Summary, scope: str) -> list[Exhibit]:
     return [
         Exhibit.of(f"Average ranks {scope}{friedman}", ranks, columns),
         Exhibit.of(
-            "The first of those against each other row, by Wilcoxon's signed-rank test",
+            "The best-ranked method against each other row, by Wilcoxon's signed-rank test",
             both_ways[both_ways["method"] == best],
-            {"against": Column("Against")} | _OUTCOMES | p_values,
+            {"method": Column("Method"), "against": Column("Against")} | _OUTCOMES | p_values,
         ),
     ]

@@ -38,5 +38,7 @@ class Parser(argparse.ArgumentParser):
     """Reports a mistake in one line, like every other error."""
 
     def error(self, message: str) -> NoReturn:
+        if message.endswith("required: DATA"):
+            message += "; put it before any option that takes a list"
         complain(f"{message} (see {self.prog} --help)")
         self.exit(2)

@@ -15,28 +15,30 @@ def scores(summary: Any, *, ax: Any = None) -> Any:
     mean, deviation = summary.mean.dropna(axis=1, how="all"), summary.deviation.fillna(0)
     is_method = mean.columns.isin(summary.ranks.index)
     greys = [str(shade) for shade in np.linspace(0.35, 0.85, (~is_method).sum())]
-    width, ax = 0.85 / mean.shape[1], axes(ax)
+    is_one_set, n_bars, ax = len(mean) == 1, mean.shape[1], axes(ax)
+    width = 0.85 if is_one_set else 0.85 / n_bars
+    shifts = np.arange(n_bars) if is_one_set else (np.arange(n_bars) - (n_bars - 1) / 2) * width
     bars = [
         ax.bar(
-            np.arange(len(mean)) + (position - (mean.shape[1] - 1) / 2) * width,
+            np.arange(len(mean)) + shift,
             mean[name],
             width,
             yerr=deviation[name] if deviation[name].any() else None,
             color=color,
             error_kw={"linewidth": 0.8},
         )
-        for position, (name, color) in enumerate(
-            zip(mean, [*colors(is_method.sum()), *greys], strict=True)
-        )
+        for name, shift, color in zip(mean, shifts, [*colors(is_method.sum()), *greys], strict=True)
     ]
     sets = [key if isinstance(key, str) else "{}, noise {:g}".format(*key) for key in mean.index]
-    label_ticks(ax.xaxis, sets)
-    label_axes(
-        ax, "", {"rand": "Rand", "ari": "ARI", "nmi": "NMI"}.get(summary.score, summary.score)
-    )
-    if summary.score == "seconds":
+    label_ticks(ax.xaxis, list(mean.columns) if is_one_set else sets)
+    measure = summary.score.upper() if summary.score in ("ari", "nmi") else summary.score
+    label_axes(ax, "", measure.replace("rand", "Rand"), title=sets[0] if is_one_set else "")
+    # A bar on a logarithmic axis has no foot, and so magnifies small differences.
+    if summary.score == "seconds" and mean.max(axis=None) > 30 * (least := mean.min(axis=None)):
         ax.set_yscale("log")
+        ax.set_ylim(bottom=least / 10)
     ax.set_axisbelow(True)
     ax.grid(axis="y", alpha=0.3)
-    add_legend(ax, bars, list(mean.columns))
+    if not is_one_set:
+        add_legend(ax, bars, list(mean.columns))
     return ax

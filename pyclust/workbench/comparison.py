@@ -83,6 +83,7 @@ def compare(
         Weights for the starts and fits. Scores count each row of positive weight once.
     n_clusters : int, optional
         By default that which the estimators in `methods` name, or else the number of classes.
+        Give it here for the 2 of `LSTWSVC(2)`, which cannot be told from that method's default.
     methods : list of names, classes or estimators, or a dict that names them
         By default KPC, TWSVC, LSTWSVC and ILSTWSVC. An estimator keeps the arguments that it has
         changed from their defaults, and takes the rest from here.
@@ -130,6 +131,7 @@ def compare(
     sets, runner = named_sets(X, y, sample_weight), Runner(n_jobs, checkpoint, verbose)
     entrants, params = lineup.as_entrants(methods), params or {}
     lineup.check_params(params, entrants)
+    lineup.check_start_and_kernel_apply(init, kernel, entrants)
     entrants = lineup.on_each_solver(lineup.with_grids(entrants, grid), solvers)
     if select is not None and grid is None:
         raise ValueError("select picks a point of a grid, and there is no grid.")
@@ -193,7 +195,10 @@ def _count_clusters(given: int | None, entrants: list[Entrant], data: Data) -> i
             raise ValueError(f"{len(data)} rows cannot form {k} clusters. Ask for fewer.")
         return k
     if (classes := data.take(data.weighted_rows()).classes) is None:
-        raise ValueError("Give n_clusters, or the true classes y to count them from.")
+        raise ValueError(
+            "Give n_clusters, or the true classes y to count them from. An estimator's own count "
+            "is used only if it differs from its default."
+        )
     if 2 * (k := len(np.unique(classes))) > len(classes):
         raise ValueError(
             f"The true labels have {k} distinct values in {len(classes)} rows, which is too many "

@@ -15,7 +15,7 @@ from .. import solvers as backends
 from .._core.base import Clusterer
 from .._core.validation import Seed, check_seed
 from ..planes import TWSVC, PlaneClusterer, RampTWSVC
-from .methods import find_method
+from .methods import find_method, method_key, with_defaults
 from .wording import describe
 
 DEFAULT_METHODS = ("KPC", "TWSVC", "LSTWSVC", "ILSTWSVC")
@@ -53,7 +53,7 @@ def as_estimator(method: Any) -> Any:
         method = find_method(method)
     if not (hasattr(method, "get_params") and hasattr(method, "fit_predict")):
         raise ValueError(f"A method must be a name or a clustering estimator, not {method!r}.")
-    return method() if isinstance(method, type) else clone(method)
+    return with_defaults(method) if isinstance(method, type) else clone(method)
 
 
 def told_apart(names: list[str], details: list[str], taken: Iterable[str] = ()) -> list[str]:
@@ -138,15 +138,28 @@ def check_params(params: Iterable[str], entrants: list[Entrant], in_grid: bool =
             raise ValueError(f"None of the methods takes {name!r}. They take {choices}.")
 
 
+def check_start_and_kernel_apply(init: Any, kernel: Any, entrants: list[Entrant]) -> None:
+    methods = [last_step(each.estimator) for each in entrants]
+    if kernel is not None and not any("kernel" in each.get_params(deep=False) for each in methods):
+        raise ValueError("None of the methods takes a kernel.")
+    is_auto = isinstance(init, str) and init == "auto"
+    if not is_auto and not any(isinstance(each, PlaneClusterer) for each in methods):
+        raise ValueError(
+            "init starts the plane methods, and there is none. Give another method its start "
+            "through a grid, as with --grid init=random."
+        )
+
+
 def with_grids(entrants: list[Entrant], grid: Any) -> list[Entrant]:
     """Gives each entrant the grid under its name, or its share of a grid of arguments."""
     if grid is None or (isinstance(grid, str) and grid == "auto"):
         return [replace(each, grid=grid) for each in entrants]
     if not isinstance(grid, Mapping):
         raise ValueError("grid must be 'auto', or a dict by argument or by method's name.")
-    methods = {name.lower() for each in entrants for name in (each.name, each.method)}
-    by_method = {name.lower(): own for name, own in grid.items() if name.lower() in methods}
-    common = {name: values for name, values in grid.items() if name.lower() not in methods}
+    named = {getattr(name, "__name__", str(name)): own for name, own in grid.items()}
+    methods = {method_key(name) for each in entrants for name in (each.name, each.method)}
+    common = {name: values for name, values in named.items() if method_key(name) not in methods}
+    by_method = {method_key(name): own for name, own in named.items() if name not in common}
     check_params(common, entrants, in_grid=True)
 
     def grid_of(entrant: Entrant) -> Any:
@@ -154,7 +167,7 @@ def with_grids(entrants: list[Entrant], grid: Any) -> list[Entrant]:
         prefix = f"{estimator.steps[-1][0]}__" if isinstance(estimator, Pipeline) else ""
         takes = last_step(estimator).get_params(deep=False)
         shared = {prefix + name: values for name, values in common.items() if name in takes}
-        own = by_method.get(entrant.name.lower(), by_method.get(entrant.method.lower(), {}))
+        own = by_method.get(method_key(entrant.name), by_method.get(method_key(entrant.method), {}))
         return ({**shared, **own} or None) if isinstance(own, Mapping) else own
 
     return [replace(each, grid=grid_of(each)) for each in entrants]

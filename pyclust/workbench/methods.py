@@ -1,10 +1,12 @@
 """Finds a clustering method by its name."""
 
 import importlib
+import inspect
 import os
 import sys
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import pyclust
 
@@ -23,17 +25,32 @@ def find_method(name: str) -> type:
     """
     if ":" in name:
         return _users_own(*name.rsplit(":", 1))
-    key = name.lower().replace("-", "").replace("_", "")
+    key = method_key(name)
     ours = {each.lower(): each for each in _class_names(pyclust) if each not in _NOT_METHODS}
     if key in ours:
         return getattr(pyclust, ours[key])
     theirs = _scikit_learns()
-    if (key := _SHORT_NAMES.get(key, key)) in theirs:
+    if key in theirs:
         return theirs[key]
     raise ValueError(
         f"There is no method {name!r}. Choose from {', '.join(ours)}; from scikit-learn's, such as "
         "dbscan or agglomerative; or name your own as module:Class."
     )
+
+
+def method_key(name: str) -> str:
+    """Alike for all the ways to spell a method's name."""
+    key = name.lower().replace("-", "").replace("_", "")
+    return _SHORT_NAMES.get(key, key)
+
+
+def with_defaults(kind: type) -> Any:
+    """A new estimator, on which arguments can then be set."""
+    try:
+        inspect.signature(kind).bind()
+    except TypeError as error:
+        raise ValueError(f"Give each argument of {kind.__name__} a default ({error}).") from None
+    return kind()
 
 
 def _class_names(module: ModuleType) -> list[str]:

@@ -116,9 +116,10 @@ def run_rounds(
                 "n_clusters": count if isinstance(count, int | np.integer) else None
             }
         if "error" not in cell.row:
-            jobs.append((split, estimator, repeat))
+            jobs.append((split, estimator))
             waiting.append(cell.row)
-    for row, result in zip(waiting, runner.map(trial, jobs, "Fitting"), strict=True):
+    results = runner.map(trial, jobs, "Fitting", repeat=repeat)
+    for row, result in zip(waiting, results, strict=True):
         warnings = [each["warning"] for each in (row, result) if each.get("warning")]
         name = row.get("start") or result.get("start")
         row |= result | {"warning": " ".join(warnings) or None, "start": name}

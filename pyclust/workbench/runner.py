@@ -1,8 +1,10 @@
 """Runs a study's jobs through joblib, with a progress bar and a checkpoint."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import closing, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import joblib
@@ -34,8 +36,13 @@ class Runner:
     def n_workers(self) -> int:
         return joblib.effective_n_jobs(self.n_jobs)
 
-    def map(self, work: Callable[..., Record], jobs: Sequence[tuple], title: str) -> list[Record]:
-        """`work(*job)` for each job, or `failure` of what it raised. Failures are not saved."""
+    def map(
+        self, work: Callable[..., Record], jobs: Sequence[tuple], title: str, **timing: Any
+    ) -> list[Record]:
+        """`work(*job, **timing)` for each job, or `failure` of what it raised.
+
+        Failures are not saved. A saved result is reused whatever `timing` is.
+        """
         with nullcontext() if self.checkpoint is None else Checkpoint(self.checkpoint) as saved:
             keys = [fingerprint(work, job) for job in jobs] if saved else []
             results = [saved.get(key) for key in keys] if saved else [None] * len(jobs)
@@ -48,16 +55,36 @@ class Runner:
                 leave=False,
                 disable=not (self.verbose and waiting),
             )
-            # Jobs differ a thousandfold in cost, so batches would leave workers idle.
-            parallel = joblib.Parallel(self.n_jobs, return_as="generator_unordered", batch_size=1)
-            calls = (joblib.delayed(_attempt)(number, work, *jobs[number]) for number in waiting)
-            with bar, closing(parallel(calls)) as finished:
+            with bar, closing(self._finish(partial(work, **timing), jobs, waiting)) as finished:
                 for number, result in finished:
                     results[number] = result
                     if saved and not _has_failed(result):
                         saved.put(keys[number], result)
                     bar.update()
         return [result or {} for result in results]
+
+    def _finish(
+        self, work: Callable[..., Record], jobs: Sequence[tuple], numbers: list[int]
+    ) -> Generator[tuple[int, Record], None, None]:
+        """The jobs as they end. If a worker dies, those under way rerun singly to blame one."""
+        batches = [numbers]
+        while batches:
+            batch = batches.pop()
+            unfinished = dict.fromkeys(batch)
+            # Jobs differ a thousandfold in cost, so joblib's batches would leave workers idle.
+            parallel = joblib.Parallel(self.n_jobs, return_as="generator_unordered", batch_size=1)
+            calls = (joblib.delayed(_attempt)(number, work, *jobs[number]) for number in batch)
+            try:
+                with closing(parallel(calls)) as finished:
+                    for number, result in finished:
+                        del unfinished[number]
+                        yield number, result
+            except BrokenExecutor as error:
+                if len(batch) == 1:
+                    yield batch[0], failure(error)
+                    continue
+                left, n_running = list(unfinished), self.n_workers
+                batches += [left[n_running:], *([number] for number in left[:n_running])]
 
 
 def _attempt(number: int, work: Callable[..., Record], *job: Any) -> tuple[int, Record]:

@@ -1,6 +1,7 @@
 """The data of a study: its sets, and the noisy copies and folds that single fits see."""
 
 from collections.abc import Iterator, Mapping
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +16,7 @@ from sklearn.model_selection import KFold
 from .._core.validation import check_integer, check_rows, check_weights
 from ..datasets import Dataset, load_bundled
 from ..neighbors import nearest_neighbors
+from ..planes import PlaneClusterer
 from .scores import all_scores
 
 _PER_ROW_ARGUMENTS = ("init", "weights")
@@ -52,7 +54,13 @@ class Data:
     def fit(self, estimator: Any) -> np.ndarray:
         """Fits the estimator, and returns its labels."""
         weights = {} if self.weights is None else {"sample_weight": self.weights}
-        return np.asarray(estimator.fit_predict(self.rows, **weights))
+        is_ours = type(estimator).__module__.startswith("pyclust.")
+        given = self.rows, weights
+        # Another's method may write to its input, which is the caller's and every later fit's.
+        rows, weights = (
+            given if is_ours or isinstance(estimator, PlaneClusterer) else deepcopy(given)
+        )
+        return _checked_labels(estimator.fit_predict(rows, **weights), np.shape(rows)[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +115,7 @@ class Fold:
             return all_scores(self.training.classes, labels)
         known, new = self.training.rows, self.held_out.rows
         if hasattr(model, "predict"):
-            labels = np.asarray(model.predict(new))
+            labels = _checked_labels(model.predict(new), new.shape[0])
         elif sparse.issparse(new):
             labels = labels[pairwise_distances_argmin(new, known)]
         else:
@@ -123,6 +131,8 @@ def named_sets(X: Any, y: ArrayLike | None, weights: ArrayLike | None) -> dict[s
         items = {_name_of(item): item for item in X}
         if len(items) < len(X):
             raise ValueError("Two data sets have the same name. Pass a dict that names them apart.")
+    elif isinstance(X, list | tuple) and any(map(_is_whole_set, X)):
+        raise ValueError("Several data sets need names. Pass a dict such as {'mine': (X, y)}.")
     else:
         return {_name_of(X): Data.of(*features_and_classes(X, y), weights)}
     if not items:
@@ -163,6 +173,18 @@ def splits_of(data: Data, seed: int, noise: float, cv: Any) -> Iterator[Split]:
         cv = KFold(cv, shuffle=True, random_state=seed)
     for training, held_out in cv.split(kept, data.classes[kept]):
         yield Split(data, seed, noise, kept[training], kept[held_out])
+
+
+def _checked_labels(found: ArrayLike, n_rows: int) -> np.ndarray:
+    """Names of clusters become numbers."""
+    if (labels := np.asarray(found)).shape != (n_rows,):
+        raise ValueError(f"The method gave labels of shape {labels.shape} for {n_rows} rows.")
+    return labels if labels.dtype.kind in "iuf" else pd.factorize(labels)[0]
+
+
+def _is_whole_set(item: Any) -> bool:
+    rows = item[0] if isinstance(item, tuple) and item else item
+    return getattr(rows, "ndim", 0) == 2
 
 
 def _name_of(X: Any) -> str:

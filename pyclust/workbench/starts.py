@@ -8,7 +8,6 @@ import numpy as np
 from sklearn.base import clone
 
 from ..planes import KPC, PlaneClusterer
-from .lineup import own_settings
 from .runner import Record, Runner
 from .splits import Split
 from .timing import timed
@@ -31,8 +30,8 @@ class SharedStarts:
             for split, estimator in wanted
             if (starter := self._starter(estimator)) is not None
         }
-        jobs = [(split, starter, self._repeat) for (split, _), starter in starters.items()]
-        records = self._runner.map(_make, jobs, "Starting")
+        jobs = [(split, starter) for (split, _), starter in starters.items()]
+        records = self._runner.map(_make, jobs, "Starting", repeat=self._repeat)
         for ((split, key), starter), record in zip(starters.items(), records, strict=True):
             self._made.setdefault(split, {})[key] = starter, record
 
@@ -55,14 +54,10 @@ class SharedStarts:
     def alone(self, split: Split) -> list[tuple[dict[str, Any], Record]]:
         """For each start of a split, the settings that set it apart from the rest, and its row."""
         made = [pair for pair in self._made.get(split, {}).values() if "error" not in pair[1]]
-        settings = [own_settings(starter) for starter, _ in made]
-        common = [
-            name for name in _DECIDING if len({repr(each.get(name)) for each in settings}) == 1
+        differing = [
+            name for name in _DECIDING if len({repr(getattr(each, name)) for each, _ in made}) > 1
         ]
-        return [
-            ({name: value for name, value in own.items() if name not in common}, record)
-            for own, (_, record) in zip(settings, made, strict=True)
-        ]
+        return [({name: getattr(each, name) for name in differing}, row) for each, row in made]
 
     def _starter(self, estimator: Any) -> KPC | None:
         if not (self._is_on and isinstance(estimator, PlaneClusterer)):

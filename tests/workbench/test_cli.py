@@ -61,6 +61,13 @@ def test_a_file_scores_like_the_bundled_set(run, iris_file):
     assert "Left out  column 1 (row numbers)" in out
 
 
+def test_a_file_can_stand_beside_a_bundled_set(run, iris_file):
+    status, out, _ = run("compare", iris_file, "wine", "--label", "species", "-m", "kmeans,kpc")
+    assert status == 0
+    _, bundled, _ = run("compare", "iris", "wine", "-m", "kmeans,kpc")
+    assert cells(out, "KMeans")[0] == cells(bundled, "KMeans")[0]
+
+
 def test_without_classes_only_the_scores_go(run, iris_file):
     status, out, _ = run("compare", iris_file, "-k", 3, "--methods", "lstwsvc")
     assert status == 0
@@ -81,6 +88,7 @@ def test_failed_methods_leave_the_other_rows(run):
     ("words", "cause"),
     [
         ("compare", "DATA"),
+        ("compare -m kpc iris", "put it before"),
         ("compare irs", "no file irs. The bundled sets are iris"),
         ("compare .", "directory"),
         ("compare FILE", "-k"),

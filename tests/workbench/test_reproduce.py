@@ -31,7 +31,7 @@ def openml(monkeypatch):
         asked.append(name)
         if name != "zoo":
             raise URLError("no route")
-        return zoo, pd.Series(rng.choice(["bird", "fish"], 101), dtype="category")
+        return zoo, pd.Series(np.arange(101) % 7, dtype="category")
 
     monkeypatch.setattr(datasets, "fetch_openml", fetch_openml)
     return zoo, asked
@@ -55,6 +55,13 @@ def test_another_table_under_a_sets_name_is_refused(tmp_path):
     pd.DataFrame(np.c_[X[:100], y[:100]]).add_prefix("x").to_csv(tmp_path / "iris.csv", index=False)
     with pytest.raises(ValueError, match=r"150 rows of 4 features, but .* has 100"):
         reproduce("fuzzy", tmp_path)
+
+
+def test_a_table_with_its_classes_first_is_refused(tmp_path):
+    rows, classes = datasets.load_wine(return_X_y=True)
+    np.savetxt(tmp_path / "wine.data", np.c_[classes + 1, rows], "%g", ",")
+    with pytest.raises(ValueError, match=r"has 3 classes, but .* has 121"):
+        reproduce("projected", tmp_path, sets="wine")
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

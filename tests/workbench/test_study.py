@@ -1,6 +1,8 @@
 """Comparisons over several sets, seeds, folds, noise levels and grids."""
 
 import importlib
+import operator
+import os
 import sqlite3
 import sys
 import warnings
@@ -13,18 +15,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
+from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.cluster import DBSCAN, AgglomerativeClustering
 from sklearn.datasets import load_iris
 from sklearn.metrics import adjusted_rand_score, rand_score
 from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import KFold
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from pyclust import ILSTWSVC, KPC, LSTWSVC, TWSVC, KMeans, compare
+from pyclust import ILSTWSVC, KPC, LSTWSVC, TWSVC, KMeans, compare, tune
 from pyclust.datasets import make_planes
 from pyclust.workbench import scores, timing
+from pyclust.workbench.runner import Runner
 from pyclust.workbench.splits import Data, Split
 
 X, y = load_iris(return_X_y=True)
@@ -75,6 +79,44 @@ def test_scikit_learns_methods_and_pipelines_take_part():
         assert table.loc[name, "n_found"] == labels.max() + 1
 
 
+class Careless(ClusterMixin, BaseEstimator):
+    """Splits on petal length, names its clusters, and overwrites its input."""
+
+    def __init__(self, limit=2.5, n_labels=None):
+        self.limit, self.n_labels = limit, n_labels
+
+    def fit(self, rows, y=None):
+        self.labels_ = np.where(rows[: self.n_labels, 2] < self.limit, "small", "large")
+        rows *= 0
+        return self
+
+
+def test_a_careless_method_harms_neither_the_data_nor_the_other_rows():
+    rows = X.copy()
+    table = compare(rows, y, methods=[Careless, Careless(n_labels=9), "kmeans"])
+    assert table["ari"][0] == adjusted_rand_score(y, y > 0)
+    assert "shape (9,) for 150 rows" in table["error"][1]
+    assert table["ari"][2] == adjusted_rand_score(y, KMeans(3, random_state=0).fit_predict(X))
+    assert tune(Careless(), rows, {"limit": [1.5, 2.5]}, y).limit == 2.5
+    assert np.array_equal(rows, X)
+
+
+def test_a_worker_that_dies_loses_only_its_own_job():
+    expected = [{"number": number} for number in range(4)]
+    jobs = [(os._exit, 1), *((dict, each) for each in expected)]
+    dead, *others = Runner(n_jobs=2).map(operator.call, jobs, "")
+    assert "terminated" in dead["error"]
+    assert others == expected
+
+
+@pytest.mark.parametrize(
+    "key", ["agglomerative", "Agglomerative-Clustering", AgglomerativeClustering]
+)
+def test_a_grid_knows_a_method_by_any_of_its_names(key):
+    table = compare(X, y, methods="agglomerative", grid={key: {"linkage": ["single", "ward"]}})
+    assert table["parameters"][0] == "linkage='ward'"
+
+
 def test_like_methods_get_distinct_names():
     table = compare(X, y, methods=[LSTWSVC(c=0.5), LSTWSVC(), "lstwsvc", KPC(init="nng")])
     assert table["name"].is_unique
@@ -117,6 +159,7 @@ def test_a_grid_over_starts_shows_each_start_alone():
     starts = [KPC(3, init="nng", n_neighbors=p).start(X).labels for p in (1, 5)]
     alone = table.loc[table["method"] == "start alone", "ari"]
     assert alone.tolist() == [adjusted_rand_score(y, labels) for labels in starts]
+    assert table["name"][alone.index].tolist() == [f"start alone (n_neighbors={p})" for p in (1, 5)]
 
 
 def test_held_out_rows_are_scored_and_never_tuned_on():
@@ -222,6 +265,11 @@ def test_an_interrupted_study_resumes(tmp_path, monkeypatch):
     assert_same_results(compare(X[::-1], y, checkpoint=path, **STUDY), compare(X[::-1], y, **STUDY))
 
 
+def test_more_seeds_reuse_the_first(tmp_path):
+    first, more = (compare(X, y, methods="kpc", seeds=n, checkpoint=tmp_path / "c") for n in (1, 2))
+    pd.testing.assert_frame_equal(more[: len(first)], first)
+
+
 def test_a_checkpoint_notices_that_a_method_was_edited(tmp_path, monkeypatch):
     source = (
         "import pyclust\nclass Mine(pyclust.KMeans):\n    def fit_predict(self, X): return {}\n"
@@ -255,6 +303,10 @@ def test_another_file_is_never_taken_for_a_checkpoint(tmp_path):
         ({"X": ["iris", "iris"], "y": None}, "same name"),
         ({"X": ["iris", "wine"]}, "one data set"),
         ({"X": {"short": (X, y[1:])}, "y": None}, "short: y needs"),
+        ({"X": [(X, y), (X, y)], "y": None}, "need names"),
+        ({"methods": "kmeans", "kernel": "rbf"}, "None of the methods takes a kernel"),
+        ({"methods": "kmeans", "init": "random"}, "starts the plane methods"),
+        ({"methods": Pipeline}, "each argument of Pipeline a default"),
         ({"seeds": 0}, "seeds must be"),
         ({"seeds": 10**9}, "at most"),
         ({"cv": 1}, "cv must be"),

@@ -42,6 +42,13 @@ def test_means_ranks_and_tests_are_those_of_numpy_and_scipy():
     assert np.allclose([bar.get_height() for bar in bars], means.ravel())
 
 
+def test_one_set_has_a_named_bar_for_each_method():
+    summary = summarize(study({"slow": [[0.4]], "quick": [[0.37]]}), "seconds")
+    ax = plot.scores(summary, ax=new_figure().add_subplot())
+    assert [each.get_text() for each in ax.get_xticklabels()] == ["slow", "quick"]
+    assert ax.get_ylim()[0] == 0
+
+
 def test_less_time_is_better():
     table = study({"slow": [[2.0], [3.0]], "quick": [[1.0], [1.0]]})
     assert summarize(table, "seconds").ranks["rank"].to_dict() == {"quick": 1, "slow": 2}

@@ -16,9 +16,9 @@ _SHAPES = "the shape sets of the University of Eastern Finland's clustering benc
 
 class Entry(NamedTuple):
     shape: tuple[int, int]
+    n_classes: int
     home: str
     openml: str | None = None
-    has_classes: bool = True
 
 
 def _uci(title: str) -> str:
@@ -26,20 +26,20 @@ def _uci(title: str) -> str:
 
 
 _CATALOGUE = {
-    "aggregation": Entry((788, 2), _SHAPES),
-    "jain": Entry((373, 2), _SHAPES),
-    "iris": Entry((150, 4), _uci("Iris")),
-    "haberman": Entry((306, 3), _uci("Haberman's Survival"), "haberman"),
-    "ecoli": Entry((336, 7), _uci("Ecoli"), "ecoli"),
-    "zoo": Entry((101, 16), _uci("Zoo"), "zoo"),
-    "glass": Entry((214, 9), _uci("Glass Identification"), "glass"),
-    "heart": Entry((270, 13), _uci("Statlog (Heart)"), "heart-statlog"),
-    "wine": Entry((178, 13), _uci("Wine")),
-    "image": Entry((2310, 19), _uci("Statlog (Image Segmentation)"), "segment"),
-    "seeds": Entry((210, 7), _uci("Seeds"), "seeds"),
-    "wireless": Entry((2000, 7), _uci("Wireless Indoor Localization")),
-    "avila": Entry((20867, 10), _uci("Avila") + " (both parts)"),
-    "watermelon": Entry((30, 2), "Zhou Zhihua's book Machine Learning, as set 4.0", None, False),
+    "aggregation": Entry((788, 2), 7, _SHAPES),
+    "jain": Entry((373, 2), 2, _SHAPES),
+    "iris": Entry((150, 4), 3, _uci("Iris")),
+    "haberman": Entry((306, 3), 2, _uci("Haberman's Survival"), "haberman"),
+    "ecoli": Entry((336, 7), 8, _uci("Ecoli"), "ecoli"),
+    "zoo": Entry((101, 16), 7, _uci("Zoo"), "zoo"),
+    "glass": Entry((214, 9), 6, _uci("Glass Identification"), "glass"),
+    "heart": Entry((270, 13), 2, _uci("Statlog (Heart)"), "heart-statlog"),
+    "wine": Entry((178, 13), 3, _uci("Wine")),
+    "image": Entry((2310, 19), 7, _uci("Statlog (Image Segmentation)"), "segment"),
+    "seeds": Entry((210, 7), 3, _uci("Seeds"), "seeds"),
+    "wireless": Entry((2000, 7), 4, _uci("Wireless Indoor Localization")),
+    "avila": Entry((20867, 10), 12, _uci("Avila") + " (both parts)"),
+    "watermelon": Entry((30, 2), 0, "Zhou Zhihua's book Machine Learning, as set 4.0"),
 }
 
 
@@ -72,7 +72,7 @@ class Shelf:
     def _one(self, name: str) -> Data | None:
         entry, why = _CATALOGUE[name], ""
         if path := self._files.get(name):
-            table = read_table(path, label="-1" if entry.has_classes else None)
+            table = read_table(path, label="-1" if entry.n_classes else None)
             return self._checked(name, path.name, table.X, table.y)
         if name in BUNDLED:
             bundled = load_bundled(name)
@@ -82,7 +82,7 @@ class Shelf:
                 return self._checked(name, "OpenML", *_from_openml(entry.openml))
             except Exception as error:
                 why = f" OpenML did not give it ({error})."
-        classes = ", with the classes in the last column" * entry.has_classes
+        classes = ", with the classes in the last column" * bool(entry.n_classes)
         self.missing[name] = (
             f"{name} is missing.{why} Get it from {entry.home}, save it as {name}.csv{classes}, "
             "and name its folder with --data."
@@ -94,6 +94,11 @@ class Shelf:
             raise ValueError(
                 f"The paper's {name} has {shape[0]:,} rows of {shape[1]} features, but that from "
                 f"{origin} has {len(X):,} of {X.shape[1]}. For other data, use compare."
+            )
+        if y is not None and y.nunique() != (n_classes := _CATALOGUE[name].n_classes):
+            raise ValueError(
+                f"The paper's {name} has {n_classes} classes, but the last column of that from "
+                f"{origin} has {y.nunique():,} values. Move the classes to the last column."
             )
         data = Data.of(X, y)
         self.origins[name] = origin
