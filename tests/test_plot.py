@@ -145,3 +145,9 @@ def test_timing_has_a_line_of_medians_for_each_back_end(ax):
 def test_a_model_without_the_thing_to_draw_is_refused(ax, draw):
     with pytest.raises(ValueError, match="KMeans has no"):
         draw(pyclust.KMeans(2).fit(LINES), ax=ax)
+
+
+def test_variants_of_one_method_are_timed_apart(ax):
+    table = pd.DataFrame({"name": ["TWSVC", "TWSVC (c=1)"], "seconds": [1.0, 9.0]})
+    plot.timing(table.assign(method="TWSVC", solver="native", n_rows=100), ax=ax)
+    assert [line.get_ydata().tolist() for line in ax.lines] == [[1], [9]]

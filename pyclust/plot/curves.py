@@ -57,6 +57,8 @@ def timing(
         raise ValueError("The table has no time to draw.")
     keys = table[[name for name in ("method", "solver") if name in table]]
     names = [", ".join(str(part) for part in key if pd.notna(part)) for key in keys.to_numpy()]
+    if "name" in table and table["name"].nunique() > len(set(names)):  # variants of one method
+        names = table["name"].tolist()
     groups = table.groupby(np.array(names), sort=False)
     ax = axes(ax)
     lines = [
