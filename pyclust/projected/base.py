@@ -9,10 +9,12 @@ import numpy as np
 
 from .._core.base import Clusterer, TrainingSet
 from .._core.validation import Seed, check_integer
+from .fences import Fences
 from .loop import Fit, fill_gaps
 from .table import Frame, Table
 
 _MAX_RECOUNTS = 2
+LEAST_GAIN = 0.05  # in nats a row, by which a rival must be likelier
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -40,13 +42,22 @@ class PrototypeClusterer(ProjectedClusterer):
     _: KW_ONLY
     max_iter: int = 300
 
+    def _enter(self, training: TrainingSet) -> Table:
+        self._fences = Fences.none()
+        return super()._enter(training)
+
+    def _fence_in(self, table: Table) -> Table:
+        """Settle the fences, and give the training rows within them."""
+        self._fences = Fences.around(table)
+        return self._fences.draw_in(table)
+
     def _predict(self, rows: Any) -> np.ndarray:
-        return self._table(rows).nearest(self._model)[0]
+        return self._fences.draw_in(self._table(rows)).nearest(self._model)[0]
 
     def _keep(self, table: Table, fit: Fit) -> None:
         """Take a fit, whose labels are those of `table`, as the model."""
         self._model, self.labels_ = fill_gaps(table, fit.model, fit.labels, self.n_clusters)
-        self.cluster_centers_ = self._frame.leave(self._model.centers)
+        self.cluster_centers_ = self._frame.leave(self._fences.let_out(self._model.centers))
         self.subspaces_ = self._frame.widen(self._model.subspaces)
         self.n_iter_ = fit.n_iter
         if (n_found := len(self.cluster_centers_)) < self.n_clusters:
@@ -63,21 +74,26 @@ def relative(weights: np.ndarray | None) -> np.ndarray | None:
     return weights / weights.mean()
 
 
+def check_dims(n_dims: int | None, n_features: int) -> int | None:
+    if n_dims is not None and check_integer("n_dims", n_dims) > n_features:
+        raise ValueError(f"n_dims={n_dims} is more than n_features={n_features}. Lower it.")
+    return n_dims
+
+
 def search_dims(
     n_dims: int | None,
-    n_features: int,
     sample: Table,
     search: Callable[[int], Fit],
     count_tight: Callable[[Table, Fit], float],
     guesses: tuple[float, ...],
+    misfit: Callable[[np.ndarray], float] | None,
 ) -> tuple[int, Fit]:
     """Search with the user's `n_dims`, or else with as many as the clusters turn out to have.
 
     A poor guess blurs the clusters, which lowers that count, so the highest first count is taken.
+    `misfit` is the negative log-likelihood, a row, of some labels.
     """
     if n_dims is not None:
-        if check_integer("n_dims", n_dims) > n_features:
-            raise ValueError(f"n_dims={n_dims} is more than n_features={n_features}. Lower it.")
         size = min(int(n_dims), sample.n_features)
         return size, search(size)
     search = cache(search)
@@ -88,4 +104,8 @@ def search_dims(
     size = max(held(count_tight(sample, search(held(guess)))) for guess in guesses)
     for _ in range(_MAX_RECOUNTS):
         size = held(count_tight(sample, search(size)))
+    if misfit is not None and size <= 2:  # The count has found nothing: one may do, or only all.
+        costs = {each: misfit(search(each).labels) for each in (size, sample.n_features, 1)}
+        costs[size] -= LEAST_GAIN
+        size = min(costs, key=costs.__getitem__)
     return size, search(size)

@@ -2,31 +2,49 @@
 
 import math
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._core.base import TrainingSet
-from .._core.blocks import Block
+from .._core.blocks import Block, sample_indices
 from .._core.progress import steps
 from .._core.threads import resolve_jobs, run_in_order
 from .._core.validation import check_integer, check_number
 from .._ext.projected import best_box, mark_within
 from .base import ProjectedClusterer
 from .bits import unpack, weigh
+from .fences import Fences
+from .gaussians import Gaussians
 from .table import Table
+from .views import View, axis_views
 
 _MAX_WORK = 1e13
 _FEATURE_COST = 300  # in rows: what a trial spends on choosing each feature
 _TASK_WORK = 2**30
 _MOST_TRIALS = 10**6
-_DEFAULT_WIDTH = 0.4  # of the root mean variance
+_FIRST_WIDTH = 0.4  # of the root mean variance
+_STEP, _MOST_STEPS = 1.3, 3
+_DEVIATIONS = 3  # A width of this many of a cluster's deviations holds it.
+_JUDGED_ROWS = 3000
 
 
 class _Box(NamedTuple):
     quality: float  # log(weight) + features × log(1/β)
     center: np.ndarray
     features: np.ndarray
+
+
+class _Try(NamedTuple):
+    cost: float
+    widths: np.ndarray
+    boxes: list[_Box]
+    n_held: int
+    fits_well: bool
+
+
+_cost = attrgetter("cost")
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -43,7 +61,9 @@ class DOC(ProjectedClusterer):
     Parameters
     ----------
     width : float, optional
-        Half a box's side, in the units of X; by default 0.4 of the features' root mean variance.
+        Half a box's side, in the units of X. By default it starts at 0.4 of the features' root mean
+        variance and moves while the clusters get likelier. Columns that differ much in spread may
+        then get widths of their own, and those that are mostly ties may be left out.
     alpha : float
         α. Each box gets 2/α pivots.
     beta : float
@@ -59,7 +79,9 @@ class DOC(ProjectedClusterer):
         Of the boxes that hold each row, the one of most features and then the nearest, or −1.
     subspaces_ : (k, d) boolean array
     cluster_centers_ : (k, d) array
-    width_ : float
+        A box's centre in its features, and the mean of its rows in the others.
+    width_ : (d,) array
+        The width in each feature.
 
     Examples
     --------
@@ -86,30 +108,94 @@ class DOC(ProjectedClusterer):
         draws = self._plan_draws(*training.rows.shape)
         table = self._enter(training)
         if self.width is None:
-            self._width = _DEFAULT_WIDTH * math.sqrt(table.overall[1].mean())
+            self._widths, boxes = self._choose_widths(table, draws, training.rng)
         else:
-            self._width = check_number("width", self.width, above=0) * self._frame.scale
+            width = check_number("width", self.width, above=0) * self._frame.scale
+            self._widths = np.full(table.n_features, width)
+            boxes = self._take_boxes(
+                table, View.plain(table.n_features), width, draws, training.rng
+            )
+        self._boxes, self.labels_ = boxes, _label(table, boxes, self._widths)
+        if len(used := np.unique(self.labels_[self.labels_ >= 0])) < len(boxes):
+            self._boxes = boxes = [boxes[i] for i in used]
+            self.labels_ = _label(table, boxes, self._widths)
+        shape = len(boxes), table.n_features
+        self.cluster_centers_ = self._frame.leave(np.reshape([box.center for box in boxes], shape))
+        self.subspaces_ = self._frame.widen(np.zeros(shape, bool))
+        for subspace, box in zip(self.subspaces_, boxes, strict=True):
+            subspace[np.flatnonzero(self._frame.varies)[box.features]] = True
+        self.width_ = self._frame.widen(self._widths) / self._frame.scale
+
+    def _choose_widths(
+        self, table: Table, draws: tuple[int, int, int], rng: np.random.Generator
+    ) -> tuple[np.ndarray, list[_Box]]:
+        """The widths, and their boxes, that give the likeliest clusters."""
+        # Far values would set the variances, and with them the width.
+        chosen = sample_indices(table.n_rows, _JUDGED_ROWS, rng)
+        sample = table.take(chosen)
+        fenced = Fences.around(sample).draw_in(sample)
+        judge = Gaussians(fenced, 1)
+
+        def score(view: View, width: float) -> _Try:
+            boxes, tries = self._take_boxes(table, view, width, draws, rng), []
+            # Boxes wide enough for loose clusters catch too much by chance to be searched for.
+            for widths in np.outer(_STEP ** np.arange(_MOST_STEPS + 1), width * view.units):
+                labels = _label(sample, boxes, widths)
+                # The remainder turns −1 into the last label, which is the background's.
+                cost = judge.cost_of(labels % (len(boxes) + 1), len(boxes))[1]
+                fits_well = _fit_well(sample, boxes, labels, widths)
+                tries.append(_Try(cost, widths, boxes, (labels >= 0).sum(), fits_well))
+                if tries[0].fits_well:
+                    break
+            return min(tries, key=_cost)._replace(fits_well=tries[0].fits_well)
+
+        def climb(view: View) -> _Try:
+            width = _FIRST_WIDTH * math.sqrt(view.enter(fenced).overall[1].mean())
+            best = score(view, width)
+            for step in (_STEP, 1 / _STEP):
+                for count in range(1, _MOST_STEPS + 1):
+                    if (
+                        best.fits_well
+                        or (trial := score(view, width * step**count)).cost >= best.cost
+                    ):
+                        break
+                    best = trial
+            return best
+
+        found = [(view, climb(view)) for view in axis_views(fenced, 2)]
+        best = min((each for _, each in found), key=_cost)
+        # Splitting clusters by a flag also makes them likelier, so flags count only where needed.
+        untied = [each for view, each in found if len(view.columns) < table.n_features]
+        enough = [each for each in untied if each.fits_well and each.n_held > 0.9 * best.n_held]
+        best = min(enough, key=_cost, default=best)
+        return best.widths, best.boxes
+
+    def _take_boxes(
+        self,
+        table: Table,
+        view: View,
+        width: float,
+        draws: tuple[int, int, int],
+        rng: np.random.Generator,
+    ) -> list[_Box]:
+        shown = view.enter(table)
         # The slack keeps a box of exactly αn rows from being lost to rounding.
         least = self.alpha * table.source.total_weight * (1 - 1e-9)
         left, boxes = np.arange(table.n_rows), []
         for _ in steps(int(1 / self.alpha) + 1, "boxes", self.verbose):
             if not len(left):
                 break
-            search = _Search(table.take(left), self._width, least, -math.log(self.beta))
-            if (box := search.run(*draws, training.rng)) is None:
+            search = _Search(shown.take(left), width, least, -math.log(self.beta))
+            if (box := search.run(*draws, rng)) is None:
                 break
-            left = left[~search.members(box)]
-            boxes.append(box)
-        self._boxes, self.labels_ = boxes, self._label(table, boxes)
-        if len(used := np.unique(self.labels_[self.labels_ >= 0])) < len(boxes):
-            self._boxes = boxes = [boxes[i] for i in used]
-            self.labels_ = self._label(table, boxes)
-        shape = len(boxes), table.n_features
-        self.cluster_centers_ = self._frame.leave(np.reshape([box.center for box in boxes], shape))
-        self.subspaces_ = self._frame.widen(np.zeros(shape, bool))
-        for subspace, box in zip(self.subspaces_, boxes, strict=True):
-            subspace[np.flatnonzero(self._frame.varies)[box.features]] = True
-        self.width_ = self._width / self._frame.scale
+            labels = np.full(table.n_rows, -1, np.int32)
+            labels[left[search.members(box)]] = 0
+            left = left[labels[left] < 0]
+            features, center = view.columns[box.features], view.widen(box.center) * view.units
+            means = table.describe(labels, center[None])[1][0]
+            means[features] = center[features]
+            boxes.append(_Box(box.quality, means, features))
+        return boxes
 
     def _plan_draws(self, n: int, d: int) -> tuple[int, int, int]:
         """The pivots for a box, the trials for a pivot and the rows for a trial."""
@@ -131,23 +217,33 @@ class DOC(ProjectedClusterer):
         return int(2 / alpha), n_trials, max(1, int(r))
 
     def _predict(self, rows: Any) -> np.ndarray:
-        return self._label(self._table(rows), self._boxes)
+        return _label(self._table(rows), self._boxes, self._widths)
 
-    def _label(self, table: Table, boxes: list[_Box]) -> np.ndarray:
-        """Of the boxes that hold a row, the one of most features, and then the nearest."""
 
-        def fill(block: Block, labels: np.ndarray) -> None:
-            labels[:], least = -1, np.full(len(labels), np.inf)
-            for cluster, (_, center, features) in enumerate(boxes):
-                inside = np.arange(len(labels))
-                for j in features:
-                    inside = inside[np.abs(block.rows[inside, j] - center[j]) <= self._width]
-                gaps = (block.rows[inside[:, None], features] - center[features]) / self._width
-                costs = (gaps**2).mean(1) / 2 - len(features)
-                wins = costs < least[inside]
-                labels[inside[wins]], least[inside[wins]] = cluster, costs[wins]
+def _label(table: Table, boxes: list[_Box], widths: np.ndarray) -> np.ndarray:
+    """Of the boxes that hold a row, the one of most features, and then the nearest."""
 
-        return table.source.per_row(fill, dtype=np.int32)
+    def fill(block: Block, labels: np.ndarray) -> None:
+        labels[:], least = -1, np.full(len(labels), np.inf)
+        for cluster, (_, center, features) in enumerate(boxes):
+            inside = np.arange(len(labels))
+            for j in features:
+                inside = inside[np.abs(block.rows[inside, j] - center[j]) <= widths[j]]
+            gaps = (block.rows[inside[:, None], features] - center[features]) / widths[features]
+            costs = (gaps**2).mean(1) / 2 - len(features)
+            wins = costs < least[inside]
+            labels[inside[wins]], least[inside[wins]] = cluster, costs[wins]
+
+    return table.source.per_row(fill, dtype=np.int32)
+
+
+def _fit_well(table: Table, boxes: list[_Box], labels: np.ndarray, widths: np.ndarray) -> bool:
+    """Whether there are boxes, and their rows thin out towards every side."""
+    if not boxes:
+        return False
+    variances = table.describe(labels, np.array([box.center for box in boxes]))[2] / widths**2
+    pairs = zip(variances, boxes, strict=True)
+    return all(own[box.features].max() * _DEVIATIONS**2 < 1 for own, box in pairs)
 
 
 class _Search:
@@ -203,7 +299,7 @@ class _Search:
             near = self._near(center)
             moved = self._vary(center, box.features, near)
             if moved.quality < box.quality + 1e-3:
-                return moved if moved.quality > box.quality else box
+                return moved if moved.quality > box.quality - 1e-9 else box
             box = moved
 
     def _vary(self, center: np.ndarray, features: np.ndarray, near: np.ndarray) -> _Box:

@@ -27,7 +27,7 @@ class Gaussians:
         self._sample, self._max_iter = sample, max_iter
         self._mean, self._variance = sample.overall
         # Tied values must not pass for an infinitely tight cluster.
-        self._floor = self._variance * (_chance_of_a_tie(sample.rows) + _LEAST_VARIANCE)
+        self._floor = self._variance * (sample.tie_chances + _LEAST_VARIANCE)
 
     def __call__(self, table: Table, labels: np.ndarray, last: Axes) -> tuple[Axes, float]:
         sizes, means, variances = table.describe(labels, last.centers)
@@ -131,15 +131,6 @@ class Gaussians:
         rest.offsets[-1] = min(rest.offsets[-1], np.log(self._sample.n_rows / len(own)))
         members = self._sample.take(own)
         return members.total(members.nearest(rest)[1] - costs[own]), rest
-
-
-def _chance_of_a_tie(rows: np.ndarray) -> np.ndarray:
-    """For each feature, the chance that two different rows have the same value."""
-    n = len(rows)
-    ordered = np.sort(np.ascontiguousarray(rows.T))
-    places = np.arange(1, n)
-    run_starts = np.maximum.accumulate((ordered[:, 1:] != ordered[:, :-1]) * places, axis=1)
-    return (places - run_starts).sum(1) / max(n * (n - 1) / 2, 1)
 
 
 def without_background(table: Table, fit: Fit) -> Fit:

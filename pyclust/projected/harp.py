@@ -64,7 +64,7 @@ class HARP(PrototypeClusterer):
                 f"HARP can merge at most {int((_MAX_WORK / d) ** 0.5):,} rows of {d:,} features, "
                 f"not {n:,}. Lower max_samples: the other rows join the clusters afterwards."
             )
-        table = self._enter(training)
+        table = self._fence_in(self._enter(training))
         sample = table.sample(n, training.rng)
         gaussians = Gaussians(sample, max_iter)
         merged = agglomerate(sample, k, self.verbose)

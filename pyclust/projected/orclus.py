@@ -9,17 +9,22 @@ import numpy as np
 from .._core.base import TrainingSet
 from .._core.progress import steps
 from .._core.validation import check_integer, require_memory
-from .base import PrototypeClusterer, search_dims
+from .base import LEAST_GAIN, PrototypeClusterer, check_dims, search_dims
+from .fences import Fences
 from .loop import Fit, settle
 from .models import Axes, Bases
 from .scatters import Scatters
 from .table import Table
+from .views import Whitening, covariance, whitenings
 
 _SEEDS_PER_CLUSTER = 10
 _ROWS_PER_FEATURE = 8  # for each seed, in the sample
 _ROUND_ITER, _SAMPLE_ITER = 3, 20
 _TOLERANCE = 1e-3
 _TIGHT = 0.2  # the share of the overall variance below which a direction counts for `n_dims`
+_CORE = 0.75  # the share of a cluster's rows in which those directions are counted
+_LEAST_VARIANCE = 1e-3  # of the overall one
+_ROWS_TO_JUDGE = 4  # for each cluster and feature
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -29,14 +34,16 @@ class ORCLUS(PrototypeClusterer):
     Many seeds start in the full space. Each round assigns the rows, gives every cluster its
     directions of least variance, and merges the pairs that stay tightest, so that the count and the
     dimension shrink together. Unlike the paper's, the rounds run on a sample and reassign several
-    times, and the best run is refined on all rows.
+    times, and the best run is refined on all rows. Where X as a whole is much narrower in some
+    directions than in others, or some columns are mostly ties, it is also searched whitened or
+    without those, and the likeliest clusters are kept.
 
     Parameters
     ----------
     n_clusters : int
     n_dims : int, optional
         The directions in which a cluster is tight; by default as many as every cluster found
-        has, and two at least.
+        has. If that is two or fewer, the likeliest of one, two and all.
     n_init : int
         The number of runs.
     max_iter : int
@@ -67,25 +74,44 @@ class ORCLUS(PrototypeClusterer):
 
     def _fit(self, training: TrainingSet) -> None:
         k, max_iter, rng = self.n_clusters, check_integer("max_iter", self.max_iter), training.rng
-        table = self._enter(training)
-        n, d = table.rows.shape
+        n_dims, table = check_dims(self.n_dims, self.n_features_in_), self._enter(training)
+        # Drawing far values in would bend the clusters, so they are only kept out of the fit.
+        usual = Fences.around(table).without_strays(table)
+        usual = usual if usual.n_rows >= k else table
+        n, d = usual.rows.shape
         # A seed with fewer rows than features would be perfectly tight in some direction.
         n_seeds = min(n, max(2 * k, min(_SEEDS_PER_CLUSTER * k, n // (2 * d))))
         require_memory(
             200 * n_seeds * d * d, f"ORCLUS on {d:,} features", "Reduce them first, as with PCA."
         )
-        sample = table.sample(max(2000, _ROWS_PER_FEATURE * d * n_seeds), rng)
+        sample = usual.sample(max(2000, _ROWS_PER_FEATURE * d * n_seeds), rng)
+        misfit = partial(_misfit, sample) if k > 1 and n > _ROWS_TO_JUDGE * k * d else None
 
-        def search(n_dims: int) -> Fit:
-            runs = steps(check_integer("n_init", self.n_init), "runs", self.verbose)
-            fits = (_shrink(sample, n_seeds, k, n_dims, rng) for _ in runs)
-            return min(fits, key=lambda fit: fit.cost)
+        def search(rows: Table) -> tuple[int, Fit]:
+            def best_run(size: int) -> Fit:
+                runs = steps(check_integer("n_init", self.n_init), "runs", self.verbose)
+                fits = (_shrink(rows, n_seeds, k, size, rng) for _ in runs)
+                return min(fits, key=lambda fit: fit.cost)
 
-        self.n_dims_, best = search_dims(
-            self.n_dims, self.n_features_in_, sample, search, _count_tight, guesses=(2,)
-        )
-        step = partial(_refit, self.n_dims_)
-        self._keep(table, settle(table, best.model, step, max_iter, rtol=_TOLERANCE))
+            guesses = 2, rows.n_features / 4
+            return search_dims(n_dims, rows, best_run, _count_tight, guesses, misfit)
+
+        (self.n_dims_, best), chosen = search(sample), None
+        if misfit and (others := whitenings(sample, n_dims or 2)):
+            least = misfit(best.labels) - LEAST_GAIN
+            for whitening in others:
+                size, rival = search(whitening.enter(sample))
+                if (cost := misfit(rival.labels)) < least:
+                    self.n_dims_, best, chosen, least = size, rival, whitening, cost
+        shown, step = chosen.enter(usual) if chosen else usual, partial(_refit, self.n_dims_)
+        fit = settle(shown, best.model, step, max_iter, rtol=_TOLERANCE)
+        if chosen:
+            fit.model = chosen.leave(fit.model, usual, fit.labels)
+        if shown is not table:
+            fit.labels = table.nearest(fit.model)[0]
+        self._keep(table, fit)
+        if chosen:
+            self.subspaces_ = self._frame.widen(np.linalg.qr(self._model.subspaces.mT).Q.mT)
 
 
 def _shrink(sample: Table, n_seeds: int, k: int, n_dims: int, rng: np.random.Generator) -> Fit:
@@ -104,11 +130,29 @@ def _shrink(sample: Table, n_seeds: int, k: int, n_dims: int, rng: np.random.Gen
 
 
 def _count_tight(sample: Table, fit: Fit) -> float:
-    """For the cluster with the fewest, as all get the same number."""
-    scatters = Scatters.of(sample, fit.labels)
-    overall = Scatters.of(sample, np.zeros_like(fit.labels)).covariances[0]
+    """For the cluster with the fewest, as all get the same number. Outliers are left out."""
+    costs, is_core = sample.nearest(fit.model)[1], np.zeros(sample.n_rows, bool)
+    for cluster in np.unique(fit.labels):
+        own = fit.labels == cluster
+        is_core[own] = costs[own] <= np.quantile(costs[own], _CORE)
+    scatters = Scatters.of(sample.take(np.flatnonzero(is_core)), fit.labels[is_core])
+    overall = covariance(sample)
     variances, directions = np.linalg.eigh(scatters.covariances)
     return (variances < _TIGHT * (directions * (overall @ directions)).sum(1)).sum(1).min()
+
+
+def _misfit(sample: Table, labels: np.ndarray) -> float:
+    """The negative log-likelihood a row, but for a constant, with a Gaussian for each cluster."""
+    scatters, forward = (
+        Scatters.of(sample, labels),
+        Whitening.of(sample, np.arange(sample.n_features)).forward,
+    )
+    # Tied values must not pass for an infinitely tight cluster.
+    floors = np.diag(sample.overall[1] * sample.tie_chances)
+    variances = np.linalg.eigvalsh(forward.T @ (scatters.covariances + floors) @ forward)
+    volumes = np.log(variances.clip(_LEAST_VARIANCE)).sum(1) / 2
+    shares = scatters.weights / scatters.weights.sum()
+    return shares @ (volumes - np.log(shares))
 
 
 def _refit(rank: int, table: Table, labels: np.ndarray, _: Bases) -> tuple[Bases, float]:

@@ -9,10 +9,12 @@ from .._core.base import TrainingSet
 from .._core.progress import steps
 from .._core.validation import check_integer
 from ..distances import pairwise_distances
-from .base import PrototypeClusterer, search_dims
+from .base import PrototypeClusterer, check_dims, search_dims
+from .gaussians import Gaussians
 from .loop import Fit, settle
 from .models import TIGHT, Axes
 from .table import Table
+from .views import View, axis_views
 
 _SEARCH_ROWS, _SEARCH_ROWS_PER_CLUSTER = 1000, 150
 _POOL, _CANDIDATES = 30, 10  # for each cluster
@@ -26,14 +28,16 @@ class PROCLUS(PrototypeClusterer):
 
     Medoids come from a farthest-first sample. Each takes the features in which its neighbourhood
     is unusually tight, and a hill climb replaces poor medoids. Unlike the paper's, this climb runs
-    on a sample, refines every trial before it judges it, and labels every row.
+    on a sample, refines every trial before it judges it, and labels every row. Where columns differ
+    much in spread or are mostly ties, it is also run on standardised columns or without the tied
+    ones, and the likeliest clusters are kept.
 
     Parameters
     ----------
     n_clusters : int
     n_dims : int, optional
         The average size of D_c; by default that of the features in which the clusters found are
-        tight, and two at least.
+        tight. If that is two or fewer, the likeliest of one, two and all.
     max_iter : int
         The most passes over all rows in the last refinement.
     verbose, random_state, n_jobs
@@ -60,14 +64,32 @@ class PROCLUS(PrototypeClusterer):
 
     def _fit(self, training: TrainingSet) -> None:
         k, max_iter = self.n_clusters, check_integer("max_iter", self.max_iter)
-        table = self._enter(training)
+        table = self._fence_in(self._enter(training))
         sample = table.sample(max(_SEARCH_ROWS, _SEARCH_ROWS_PER_CLUSTER * k), training.rng)
-        climb = partial(_climb, sample, k, training.rng, self.verbose)
-        self.n_dims_, best = search_dims(
-            self.n_dims, self.n_features_in_, sample, climb, _count_tight, (2, table.n_features / 5)
-        )
-        step = partial(_refit, self.n_dims_)
-        self._keep(table, settle(table, best.model, step, max_iter, rtol=_TOLERANCE))
+
+        n_dims = check_dims(self.n_dims, self.n_features_in_)
+
+        judge = Gaussians(sample, max_iter)
+
+        def misfit(labels: np.ndarray) -> float:
+            return judge.cost_of(labels, k)[1] / sample.n_rows
+
+        def search(view: View) -> tuple[int, Fit, View]:
+            shown, guesses = view.enter(sample), (2, len(view.columns) / 5)
+            climb = partial(_climb, shown, k, training.rng, self.verbose)
+            return *search_dims(n_dims, shown, climb, _count_tight, guesses, misfit), view
+
+        # Costs in different views cannot be compared, but likelihoods can.
+        tries = map(search, axis_views(sample, n_dims or 2))
+        self.n_dims_, best, view = min(tries, key=lambda each: misfit(each[1].labels))
+        step, shown = partial(_refit, self.n_dims_), view.enter(table)
+        fit = settle(shown, best.model, step, max_iter, rtol=_TOLERANCE)
+        if shown is not table:
+            fit.model.centers = view.leave(fit.model.centers, table, fit.labels)
+            fit.model.factors = view.widen(fit.model.factors) / view.units
+            fit.model.subspaces = view.widen(fit.model.subspaces)
+            fit.labels = table.nearest(fit.model)[0]
+        self._keep(table, fit)
 
 
 def _climb(sample: Table, k: int, rng: np.random.Generator, verbose: int, n_dims: int) -> Fit:

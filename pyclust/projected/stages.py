@@ -58,6 +58,7 @@ class StagedClusterer(PrototypeClusterer):
         self._gaussians: Axes | None = None
         self._hides_values = False
         if self.refine:
+            table = self._fence_in(table)
             self._keep(table, self._refine(table, relevance, solver, rng))
             outliers = self._find_outliers(table, relevance)
         else:
@@ -157,16 +158,18 @@ class StagedClusterer(PrototypeClusterer):
         return sparsity, self._mixtures.relevance(sparsity, self.n_jobs)
 
     def _predict(self, rows: Any) -> np.ndarray:
+        if not self._hides_values:
+            return super()._predict(rows)
         table = self._table(rows)
-        if self._hides_values:
-            table = hide_irrelevant(table, self._measure(table)[1], self._features)
-        return table.nearest(self._model)[0]
+        masked = hide_irrelevant(table, self._measure(table)[1], self._features)
+        return masked.nearest(self._model)[0]
 
     def _describe_rows(self, rows: Any) -> None:
         super()._describe_rows(rows)
         table = self._table(rows)
         sparsity, relevance = self._measure(table)
-        self._keep_stages(sparsity, relevance, self._find_outliers(table, relevance))
+        outliers = self._find_outliers(self._fences.draw_in(table), relevance)
+        self._keep_stages(sparsity, relevance, outliers)
 
 
 def _kmeans(sample: Table, k: int, rng: np.random.Generator, max_iter: int) -> np.ndarray:

@@ -121,3 +121,12 @@ class Table:
         """Each feature's mean and variance; the latter is positive."""
         _, means, variances = self.describe(np.zeros(self.n_rows, np.int32), self.rows[:1])
         return means[0], np.maximum(variances[0], _NEGLIGIBLE**2.5)
+
+    @cached_property
+    def tie_chances(self) -> np.ndarray:
+        """For each feature, the chance that two different rows have the same value."""
+        n = self.n_rows
+        ordered = np.sort(np.ascontiguousarray(self.rows.T))
+        places = np.arange(1, n)
+        run_starts = np.maximum.accumulate((ordered[:, 1:] != ordered[:, :-1]) * places, axis=1)
+        return (places - run_starts).sum(1) / max(n * (n - 1) / 2, 1)

@@ -8,6 +8,7 @@ from ..._core.scaling import Extent
 from ...projected import CLIQUE, DOC
 from ...projected.clique import _MAX_BINS
 from ...projected.doc import _Box
+from ...projected.fences import Fences
 from ...projected.mixtures import Mixtures
 from ...projected.models import Axes, Bases
 from ...projected.sparsity import RowSparsity, ValueSparsity
@@ -23,9 +24,10 @@ def pack(model: Any) -> dict[str, Any]:
     frame = model._frame
     state = {"origin": frame.origin, "scale": frame.scale, "varies": frame.varies}
     if isinstance(model, DOC):
-        return state | _pack_boxes(model._boxes, frame) | {"width": model._width}
+        return state | _pack_boxes(model._boxes, frame) | {"widths": model._widths}
     if isinstance(model, StagedClusterer) and model._hides_values:
         state |= _pack_relevance(model)
+    state["fences"] = _pack_fences(model._fences, frame)
     return state | _pack_prototypes(model._model)
 
 
@@ -41,13 +43,26 @@ def unpack(model: Any, state: State) -> None:
     model._frame = Frame(state.floats("origin", "d"), state.number("scale"), varies)
     state.sizes["p"] = int(varies.sum())
     if isinstance(model, DOC):
-        model._boxes, model._width = _unpack_boxes(state), state.number("width")
+        model._boxes, model._widths = _unpack_boxes(state), state.floats("widths", "p")
         return
     model._model = _unpack_prototypes(state)
+    model._fences = _unpack_fences(state)
     if isinstance(model, StagedClusterer):
         model._hides_values = "mixture_terms" in state
         if model._hides_values:
             _unpack_relevance(model, state)
+
+
+def _pack_fences(fences: Fences, frame: Frame) -> np.ndarray:
+    sides = np.tile([[-np.inf], [np.inf]], int(frame.varies.sum()))
+    sides[:, fences.columns] = fences.low, fences.high
+    return sides
+
+
+def _unpack_fences(state: State) -> Fences:
+    low, high = state.floats("fences", "2 p")
+    columns = np.flatnonzero(np.isfinite(low))
+    return Fences(columns, low[columns], high[columns])
 
 
 def _pack_boxes(boxes: list[_Box], frame: Frame) -> dict[str, Any]:
