@@ -84,7 +84,6 @@ def elki_cases(n, target) -> Iterator[Case]:
 def cases() -> Iterator[Case]:
     yield from stage_cases()
     if elki.is_installed():
-        yield from elki_cases(1000, None)
         yield from elki_cases(50_000, 5)
     else:
         print("Left out: PROCLUS, ORCLUS, DOC and CLIQUE, which need the Debian package elki.")

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import chain, repeat
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -28,6 +29,7 @@ _FIRST_WIDTH = 0.4  # of the root mean variance
 _STEP, _MOST_STEPS = 1.3, 3
 _DEVIATIONS = 3  # A width of this many of a cluster's deviations holds it.
 _JUDGED_ROWS = 3000
+_FURTHER_TRIALS = 2000  # for each pivot after the first width, as d² would take long on wide rows
 
 
 class _Box(NamedTuple):
@@ -135,9 +137,10 @@ class DOC(ProjectedClusterer):
         sample = table.take(chosen)
         fenced = Fences.around(sample).draw_in(sample)
         judge = Gaussians(fenced, 1)
+        plans = chain([draws], repeat((draws[0], min(draws[1], _FURTHER_TRIALS), draws[2])))
 
         def score(view: View, width: float) -> _Try:
-            boxes, tries = self._take_boxes(table, view, width, draws, rng), []
+            boxes, tries = self._take_boxes(table, view, width, next(plans), rng), []
             # Boxes wide enough for loose clusters catch too much by chance to be searched for.
             for widths in np.outer(_STEP ** np.arange(_MOST_STEPS + 1), width * view.units):
                 labels = _label(sample, boxes, widths)
