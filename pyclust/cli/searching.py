@@ -89,7 +89,7 @@ def values(text: str) -> list[Any]:
     """Values separated by commas, each of which may be a range or a power.
 
     >>> values("2..4, 2^-1..2^1, 10^-2, rbf, RBF(1, columns=[0, 1])")
-    [2, 3, 4, 0.5, 1, 2, 0.01, 'rbf', RBF(sigma=1.0, columns=(0, 1))]
+    [2, 3, 4, 0.5, 1, 2, 0.01, 'rbf', RBF(sigma=1.0, columns=[0, 1])]
     """
     words = [word.strip() for word in _OUTER_COMMA.split(text)]
     if not all(words):
