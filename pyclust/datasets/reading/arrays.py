@@ -19,7 +19,7 @@ def read_matlab(file: BinaryIO, hints: Hints) -> Cells:
             "this is MATLAB's version 7.3 format. Save it again with save(..., '-v7')."
         )
     with parsing("a MATLAB file"):
-        content = loadmat(file, simplify_cells=True)
+        content = loadmat(file, simplify_cells=True, spmatrix=False)
     return _from_variables(dict(_variables(content)), hints.sheet)
 
 
