@@ -108,7 +108,7 @@ class Column:
         else:  # Among words, "none" and "NA" may well be classes.
             codes, words = pd.factorize(self.cells.cast(pa.string()).to_pandas().replace("?", None))
             merged, distinct = pd.factorize(words.map(partial(unicodedata.normalize, "NFC")))
-            codes, names = np.append(merged, -1)[codes], distinct.tolist()
+            codes, names = np.append(merged, [-1])[codes], distinct.tolist()
         if not may_be_missing:
             self._refuse(np.flatnonzero(codes < 0), "a class", ", or pass --missing skip")
         if not is_numbers:

@@ -59,7 +59,8 @@ class QPBackend(Backend):
         diagonals = stack.diagonal(axis1=1, axis2=2)
         units = 1 / np.sqrt(np.where(diagonals > 0, diagonals, 1))
         scaled = stack * units[:, :, None] * units[:, None, :]
-        library = self._setup_free(sparse.csc_matrix(sparse.block_diag(list(scaled))))
+        joined = sparse.block_diag([sparse.coo_array(matrix) for matrix in scaled])
+        library = self._setup_free(sparse.csc_matrix(joined))
 
         def solve(q: np.ndarray, lower: Any, upper: Any, start: Any, attempt: int) -> Any:
             x, least, n_iter = np.zeros(q.shape), np.inf, 0
