@@ -20,6 +20,7 @@ from .scratch import is_mapped, require_disk
 Seed = int | np.random.Generator | np.random.RandomState | None
 
 _VALUES_PER_THREAD = 2**21
+_COPIES_OF_CENTERS = 8  # that a fit holds at once, as centres, totals, changes and panels
 _INTEGERS = (int, np.integer)
 _NUMBERS = (float, int, np.floating, np.integer)
 
@@ -177,6 +178,10 @@ def check_number(
     raise ValueError(f"{name} must be a finite number {wanted}".rstrip() + f", not {value!r}.")
 
 
+def is_auto(value: object) -> bool:
+    return isinstance(value, str) and value == "auto"
+
+
 def check_flag(name: str, value: Any) -> bool:
     if value not in (True, False):
         raise ValueError(f"{name} must be True or False, not {value!r}.")
@@ -213,6 +218,11 @@ def require_memory(n_bytes: float, job: str, way_out: str) -> None:
             f"{job} needs {n_bytes / 1e9:,.1f} GB of memory, and this machine has "
             f"{_installed_memory() / 1e9:,.1f} GB. {way_out}"
         )
+
+
+def require_center_memory(k: int, n_features: int) -> None:
+    job = f"Fitting {k:,} dense centres of {n_features:,} features"
+    require_memory(8 * _COPIES_OF_CENTERS * k * n_features, job, "Use fewer of either.")
 
 
 def require_room(rows: Any, n_bytes: float, job: str, way_out: str) -> None:

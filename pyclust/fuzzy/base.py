@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from .._core.arrays import is_dask
-from .._core.base import Clusterer, TrainingSet, row_wise, warn
+from .._core.base import TrainingSet, TransformingClusterer, row_wise, warn
 from .._core.blocks import Block, Source
 from .._core.threads import resolve_jobs
 from .._core.validation import (
@@ -17,7 +16,8 @@ from .._core.validation import (
     check_integer,
     check_number,
     check_weights,
-    require_memory,
+    is_auto,
+    require_center_memory,
     require_room,
 )
 from ..solvers import TrackedSolver
@@ -29,12 +29,11 @@ from .space import Centers, Space
 from .start import repeats
 
 _GREATEST_M = 50  # Beyond it uᵐ underflows.
-_COPIES_OF_CENTERS = 8  # that a fit holds at once
 _SUSPICIOUS_GAP = 0.01  # Q between two centres, as a share of the mean Q from a row to its own
 
 
 @dataclass(repr=False, eq=False)
-class SpaceClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
+class SpaceClusterer(TransformingClusterer):
     """Runs the family's loop in the space that `_make_space` gives."""
 
     n_clusters: int = 8
@@ -80,10 +79,7 @@ class SpaceClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
     def _fit(self, training: TrainingSet) -> None:
         k, (m, tol) = self.n_clusters, self._m_and_tol()
         max_iter, solver = check_integer("max_iter", self.max_iter), TrackedSolver(self.solver)
-        job = f"Fitting {k:,} dense centres of {training.rows.shape[1]:,} features"
-        require_memory(
-            8 * _COPIES_OF_CENTERS * k * training.rows.shape[1], job, "Use fewer of either."
-        )
+        require_center_memory(k, training.rows.shape[1])
         if self._is_fuzzy:
             _require_table(training.rows, k)
         samples = Samples(training, k, resolve_jobs(self.n_jobs))
@@ -193,11 +189,6 @@ class SpaceClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
     def _n_features_out(self) -> int:
         return len(self._centers.points)
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        return tags
-
 
 @dataclass(repr=False, eq=False)
 class FuzzyClusterer(SpaceClusterer):
@@ -267,7 +258,3 @@ def _require_table(rows: Any, k: int) -> None:
 def _add_table(source: Source, name: str, k: int) -> np.ndarray:
     _require_table(source.rows, k)
     return source.add_state(name, float, k)
-
-
-def is_auto(value: object) -> bool:
-    return isinstance(value, str) and value == "auto"

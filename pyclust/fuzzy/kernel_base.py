@@ -8,9 +8,9 @@ import numpy as np
 from .._core.arrays import take
 from .._core.base import TrainingSet
 from .._core.blocks import sample_indices
-from .._core.validation import check_choice, check_integer
+from .._core.validation import check_choice, check_integer, is_auto
 from ..kernels import RBF, Kernel, Sum, resolve
-from .base import SpaceClusterer, is_auto, scatters
+from .base import SpaceClusterer, scatters
 from .feature_space import FeatureSpace
 from .gaussian_space import GaussianSpace, allows_input_centers
 from .input_space import frame_of

@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
-from .._core.base import Clusterer, row_wise
+from .._core.base import TransformingClusterer, row_wise
 from .._core.blocks import Block
 from .._core.validation import Seed, check_weights, require_finite, require_memory
 from .._ext.kmeans import NoFiniteDistance
@@ -17,7 +16,7 @@ from .points import Frame, Points, make_source
 
 
 @dataclass(repr=False, eq=False)
-class CenterClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
+class CenterClusterer(TransformingClusterer):
     """Each row belongs to the nearest of `cluster_centers_`."""
 
     n_clusters: int = 8
@@ -113,11 +112,6 @@ class CenterClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "cluster_centers_")
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        return tags
 
 
 @dataclass(repr=False, eq=False)

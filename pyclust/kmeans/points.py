@@ -11,10 +11,8 @@ from scipy import sparse
 from .._core.arrays import is_dask
 from .._core.blocks import Block, Source, open_source
 from .._core.scaling import measure_extent
-from .._core.validation import check_number, require_memory
+from .._core.validation import check_number, require_center_memory
 from .._ext.kmeans import Rows
-
-_COPIES_OF_CENTERS = 8  # as centres, totals, changes and panels
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,9 +94,7 @@ class Points:
         spherical: bool = False,
     ) -> Self:
         """Finite rows, in a frame of their own."""
-        if (n_values := k * rows.shape[1]) > 2**20:
-            job = f"Moving {k:,} dense centres of {rows.shape[1]:,} features"
-            require_memory(_COPIES_OF_CENTERS * 8 * n_values, job, "Use fewer of either.")
+        require_center_memory(k, rows.shape[1])
         source = make_source(rows, weights, k, n_jobs)
         if spherical:
             frame = Frame(np.zeros(source.n_features), 1.0, spherical)

@@ -9,7 +9,7 @@ import numpy as np
 from .._core.arrays import is_dask, take
 from .._core.base import TrainingSet
 from .._core.blocks import Source, sample_indices
-from .._core.validation import check_choice, check_integer, check_rows
+from .._core.validation import check_choice, check_integer, check_rows, is_auto
 from .._ext.kmeans import Rows
 from .density import density_peaks
 from .points import Points, padded
@@ -42,7 +42,7 @@ class Start:
 
     def count(self, n_init: Any, if_random: int) -> int:
         """The number of starts that `n_init` asks for. Given centres are one start."""
-        if isinstance(n_init, str) and n_init == "auto":
+        if is_auto(n_init):
             is_random = not self.is_given and (callable(self.init) or self.init == "random")
             n_init = if_random if is_random else 1
         check_integer("n_init", n_init)

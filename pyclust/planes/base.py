@@ -9,10 +9,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from .._core.arrays import collect, spread
-from .._core.base import Clusterer, TrainingSet, row_wise
+from .._core.base import TrainingSet, TransformingClusterer, row_wise
 from .._core.progress import steps
 from .._core.threads import single_threaded_blas
 from .._core.validation import (
@@ -21,6 +20,7 @@ from .._core.validation import (
     check_flag,
     check_integer,
     check_number,
+    is_auto,
     require_room,
 )
 from ..solvers import TrackedSolver
@@ -38,7 +38,7 @@ _MOST_PLANAR_RESIDUAL, _STRONGER_PENALTY = 0.05, 2.0**-5
 
 
 @dataclass(repr=False, eq=False)
-class PlaneClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
+class PlaneClusterer(TransformingClusterer):
     """Fits a plane w·x + b = 0 to each cluster, moves each row to its nearest plane, and repeats.
 
     A method is a subclass with one function, `step`. It gets starts, kernels, scaling, solvers
@@ -154,7 +154,7 @@ class PlaneClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
         """What `keep` means with this `init`: "best" or "last"."""
         if check_choice("keep", self.keep, ("auto", "best", "last")) != "auto":
             return self.keep
-        return "best" if isinstance(self.init, str) and self.init == "auto" else "last"
+        return "best" if is_auto(self.init) else "last"
 
     @contextmanager
     def _reusing_set_up(self) -> Iterator[None]:
@@ -314,12 +314,3 @@ class PlaneClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
 
     def _predict(self, rows: np.ndarray) -> np.ndarray:
         return self._model.labels(rows, self.n_jobs)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        return tags
-
-
-def is_auto(value: object) -> bool:
-    return isinstance(value, str) and value == "auto"

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._core.validation import check_number
-from .base import PlaneClusterer, is_auto
+from .._core.validation import check_number, is_auto
+from .base import PlaneClusterer
 from .partition import Partition
 from .proximal import center, through
 

@@ -13,6 +13,7 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.pipeline import Pipeline
 
 from .._core.blocks import sample_indices
+from .._core.validation import is_auto
 from ..kernels import RBF, resolve
 from ..planes import KPC, KPPC, PlaneClusterer, RampTWSVC
 from ..projected import CLIQUE, DOC, ORCLUS, PCCSGMM, PCKA, PROCLUS
@@ -27,7 +28,7 @@ _MOST_ROWS_FOR_KERNEL, _SAMPLED_ROWS = 50_000, 2000
 
 def grid_points(grid: Any, estimator: Any, rows: Any) -> list[Point]:
     """Every combination of a dict's values, in order; for a list of dicts, those of each."""
-    if isinstance(grid, str) and grid == "auto":
+    if is_auto(grid):
         return _default_points(estimator, rows)
     parts = [grid] if isinstance(grid, Mapping) else grid
     if not isinstance(parts, list | tuple) or not all(isinstance(each, Mapping) for each in parts):

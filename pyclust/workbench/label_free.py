@@ -17,6 +17,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import Pipeline
 
 from .._core.blocks import sample_indices
+from .._core.validation import is_auto
 from ..distances import pairwise_distances
 from ..planes import KPC, PlaneClusterer
 from ..planes.starts.graph import CutScore
@@ -137,7 +138,7 @@ class _Sample:
 
     def is_planar(self, model: PlaneClusterer) -> bool:
         """What `init="auto"` finds."""
-        if isinstance(model.init, str) and model.init == "auto":
+        if is_auto(model.init):
             return model.init_ == "planes"
         if (k := model.n_clusters) not in self._planar:
             start = KPC(k, random_state=0).start(self._rows, self._weights)

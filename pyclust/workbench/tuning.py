@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from .._core.base import warn
-from .._core.validation import Seed, check_integer
+from .._core.validation import Seed, check_integer, is_auto
 from ..storage.atomic import FilePath
 from . import lineup
 from .grids import Point, grid_points
@@ -102,7 +102,7 @@ def _at_each_count(points: list[Point], estimator: Any, counts: Any, n_rows: int
         raise ValueError(f"{type(estimator).__name__} takes no number of clusters.")
     if any(name in point for point in points):
         raise ValueError(f"{name} is in the grid already. Give it in one place.")
-    if isinstance(counts, str) and counts == "auto":
+    if is_auto(counts):
         counts = [k for k in _USUAL_COUNTS if k <= max(2, n_rows // 2)]
     checked = sorted({check_integer("n_clusters", k) for k in lineup.as_list("n_clusters", counts)})
     if checked[-1] > n_rows:
