@@ -12,7 +12,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 from sklearn.base import (
-    BaseEstimator,
     ClassNamePrefixFeaturesOutMixin,
     ClusterMixin,
     TransformerMixin,
@@ -34,6 +33,7 @@ from .validation import (
     require_finite,
     require_memory,
 )
+from .written import RemembersCount
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 # Arguments and attributes that may have an entry for each row, and that predictions do not read.
@@ -90,7 +90,7 @@ def _call_on_part(model: "Clusterer", method: str, part: np.ndarray) -> np.ndarr
     return getattr(model, method)(part)
 
 
-class Clusterer(ClusterMixin, BaseEstimator):
+class Clusterer(ClusterMixin, RemembersCount):
     """Checks the input, and leaves the model to `_fit` and `_predict`."""
 
     n_clusters: int

@@ -13,7 +13,7 @@ import sys
 from collections.abc import Sequence
 
 from . import compare, fit, predict, reproduce, solvers, tune
-from .terminal import Parser, complain
+from .terminal import Parser, complain, plain_warnings
 
 _INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143  # as shells report those signals
 _OBJECTS_PER_COLLECTION = 500_000
@@ -21,9 +21,8 @@ _OBJECTS_PER_COLLECTION = 500_000
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
-    if (
-        argv is None
-    ):  # Our own process. Collecting the libraries' objects is a sixth of a short run.
+    if argv is None:  # The process is our own.
+        # Collecting the libraries' objects is a sixth of a short run.
         gc.set_threshold(_OBJECTS_PER_COLLECTION)
         atexit.register(gc.freeze)
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(_TERMINATED))  # to remove half-done files
@@ -35,7 +34,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         if "run" not in arguments:
             parser.print_help()
             return 0
-        status = arguments.run(arguments)
+        with plain_warnings():
+            status = arguments.run(arguments)
         sys.stdout.flush()
         return status
     except KeyboardInterrupt:

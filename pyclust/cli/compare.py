@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from . import data, options, outputs, searching
 from .facts import paragraphs
-from .terminal import complain, plain_warnings
+from .paths import check_files
+from .terminal import complain
+from .values import parse_names, parse_value, parse_values, usual_spelling
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,7 +39,7 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     add(
         "--kernel",
         metavar="NAME",
-        type=options.parse_value,
+        type=parse_value,
         help="rbf, laplacian, polynomial, sigmoid, or such as 'RBF(0.5)' (default: none)",
     )
     options.add_settings(parser)
@@ -49,7 +51,7 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     add(
         "--noise",
         metavar="LEVELS",
-        type=searching.values,
+        type=parse_values,
         default=[0.0],
         help="add Gaussian noise, in each column's deviations, such as 0,0.1,0.3",
     )
@@ -73,19 +75,18 @@ def run(arguments: argparse.Namespace) -> int:
 
     files = [("--output", path) for path in arguments.output]
     files += [("--plot", arguments.plot), ("--checkpoint", arguments.checkpoint)]
-    outputs.check_files(files, [("the data", name) for name in arguments.data])
+    check_files(files, [("the data", name) for name in arguments.data])
     datasets = _load(arguments)
     check_score(arguments.score, any(each.y is not None for each in datasets.values()))
-    kernel = arguments.kernel
-    with plain_warnings(), searching.workers(arguments) as workers:
+    with searching.workers(arguments) as workers:
         table = compare(
             datasets,
             n_clusters=arguments.n_clusters,
-            methods=options.names(arguments.methods),
-            solvers=options.names(arguments.solvers),
-            init=options.usual_spelling(arguments.init),
+            methods=parse_names(arguments.methods),
+            solvers=parse_names(arguments.solvers),
+            init=usual_spelling(arguments.init),
             share_start=not arguments.own_starts,
-            kernel=options.usual_spelling(kernel),
+            kernel=usual_spelling(arguments.kernel),
             params=dict(arguments.set),
             grid=_by_method(searching.grid_of(arguments)),
             select=arguments.select,
@@ -99,8 +100,7 @@ def run(arguments: argparse.Namespace) -> int:
     is_parallel = bool(arguments.dask) or arguments.jobs not in (None, 1)
     print(report.text(datasets, is_parallel), flush=True)
     with ExitStack() as drafts:
-        for path in arguments.output:
-            write_study(drafts.enter_context(replacing(path)), path, table, report.exhibits)
+        write_study(drafts, arguments.output, table, report.exhibits)
         if arguments.plot:
             _draw(drafts.enter_context(replacing(arguments.plot)), arguments.plot, report.summary)
     if written := [*arguments.output, *filter(None, [arguments.plot])]:
@@ -117,7 +117,7 @@ def _load(arguments: argparse.Namespace) -> dict[str, Any]:
     names = stems if len(set(stems)) == len(stems) else sources
     datasets = {name: data.load(arguments, each) for name, each in zip(names, sources, strict=True)}
     if arguments.n_clusters is None and any(each.y is None for each in datasets.values()):
-        raise ValueError("Give the number of clusters with -k, or the true classes with --label.")
+        raise ValueError(options.NO_COUNT)
     return datasets
 
 

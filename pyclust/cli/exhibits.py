@@ -1,12 +1,14 @@
 """The tables of a study, for the terminal and for files."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 from tabulate import SEPARATING_LINE, tabulate
 
+from ..storage.atomic import replacing
 from ..storage.tables import write_to
 from .terminal import printable
 
@@ -64,15 +66,22 @@ class Exhibit(NamedTuple):
         return f"{self.caption}\n{grid}" if self.caption else grid
 
 
-def write_study(file: BinaryIO, path: str, runs: pd.DataFrame, exhibits: list[Exhibit]) -> None:
-    """Markdown and LaTeX get the tables as printed; the other formats get every run in full."""
-    if (suffix := Path(path).suffix.lower()) not in _FOR_READING:
-        write_to(file, runs.map(_plain), suffix)
-        return
-    for position, exhibit in enumerate(exhibits):
-        caption = _FOR_READING[suffix].format(exhibit.caption) if exhibit.caption else ""
-        file.write(("\n" * bool(position) + caption).encode())
-        write_to(file, exhibit.cells, suffix, exhibit.figures)
+def write_study(
+    drafts: ExitStack, paths: list[str], runs: pd.DataFrame, exhibits: list[Exhibit]
+) -> None:
+    """Markdown and LaTeX get the tables as printed; the other formats get every run in full.
+
+    The files take their places when `drafts` closes without an error.
+    """
+    for path in paths:
+        file, suffix = drafts.enter_context(replacing(path)), Path(path).suffix.lower()
+        if suffix not in _FOR_READING:
+            write_to(file, runs.map(_plain), suffix)
+            continue
+        for position, exhibit in enumerate(exhibits):
+            caption = _FOR_READING[suffix].format(exhibit.caption) if exhibit.caption else ""
+            file.write(("\n" * bool(position) + caption).encode())
+            write_to(file, exhibit.cells, suffix, exhibit.figures)
 
 
 def _plain(cell: Any) -> Any:

@@ -46,9 +46,8 @@ def _equation(normal: np.ndarray, offset: float, names: list[str]) -> str:
 
 
 def _scores(classes: pd.Series, labels: np.ndarray) -> Fact:
-    from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score, rand_score
+    from ..workbench.scores import all_scores  # slow to import
 
-    scores = {"ARI": adjusted_rand_score, "NMI": normalized_mutual_info_score, "Rand": rand_score}
-    codes = pd.factorize(classes)[0]
-    figures = ", ".join(f"{name} {score(codes, labels):z.3f}" for name, score in scores.items())
+    scores = all_scores(pd.factorize(classes)[0], pd.factorize(labels)[0])
+    figures = f"ARI {scores['ari']:z.3f}, NMI {scores['nmi']:.3f}, Rand {scores['rand']:.3f}"
     return "Scores", f"{figures}, against {classes.name}"

@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .facts import Fact, data_facts, paragraphs
+from .paths import Named, check_files
 
 if TYPE_CHECKING:
     from ..datasets import Table
-
-Named = tuple[str, str | None]  # a role, and its path if it has one
 
 _STANDARD_OUTPUT = "-"
 
@@ -45,27 +44,6 @@ def add_tables(group: Any, *flags: str) -> None:
         help="the tables as .md or .tex, or every fit as .csv, .tsv, .json or .xlsx; may be "
         "repeated",
     )
-
-
-def check_files(files: Sequence[Named], inputs: Sequence[Named]) -> None:
-    """Refuse files, each with its option, that cannot be written or would replace one another."""
-    from ..storage.atomic import check_writable
-    from ..storage.tables import check_table_path
-
-    earlier = [(role, Path(path)) for role, path in inputs if path]
-    for option, name in files:
-        if name is None:
-            continue
-        for role, path in earlier:
-            if _is_one_file(path, Path(name)):
-                raise ValueError(f"{option} would overwrite {role}, {path}. Name another file.")
-        earlier.append((option, Path(name)))
-        if option == "--plot":
-            from ..plot.canvas import check_picture_path
-
-            check_picture_path(name)
-        else:
-            (check_table_path if option in ("--output", "--table") else check_writable)(name)
 
 
 def check(arguments: argparse.Namespace, estimator: Any, more_files: Sequence[Named] = ()) -> None:
@@ -141,9 +119,3 @@ def _files(arguments: argparse.Namespace) -> dict[str, str]:
     if files["--output"] == _STANDARD_OUTPUT:
         del files["--output"]
     return {option: path for option, path in files.items() if path is not None}
-
-
-def _is_one_file(path: Path, other: Path) -> bool:
-    return path.resolve() == other.resolve() or (
-        path.exists() and other.exists() and path.samefile(other)
-    )

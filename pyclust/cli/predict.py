@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 from . import data, outputs
-from .terminal import plain_warnings
 
 
 def add_parser(commands: Any) -> argparse.ArgumentParser:
@@ -25,16 +24,13 @@ def run(arguments: argparse.Namespace) -> int:
     from ..storage import load
     from ..storage.scaled import Scaled, unscaled
 
-    with plain_warnings():
-        model = load(arguments.saved)
-        estimator = unscaled(model)
-        outputs.check(arguments, estimator)
-        unnamed = [f"column {position}" for position in range(1, model.n_features_in_ + 1)]
-        table = data.load(arguments, like=list(getattr(model, "feature_names_in_", unnamed)))
-        if isinstance(model, Scaled):
-            table = replace(
-                table, X=model.standardize(table.X), scaling=(model.mean_, model.scale_)
-            )
-        labels = estimator.predict(outputs.features(table, estimator))
-        outputs.deliver(arguments, table, estimator, labels)
+    model = load(arguments.saved)
+    estimator = unscaled(model)
+    outputs.check(arguments, estimator)
+    unnamed = [f"column {position}" for position in range(1, model.n_features_in_ + 1)]
+    table = data.load(arguments, like=list(getattr(model, "feature_names_in_", unnamed)))
+    if isinstance(model, Scaled):
+        table = replace(table, X=model.standardize(table.X), scaling=(model.mean_, model.scale_))
+    labels = estimator.predict(outputs.features(table, estimator))
+    outputs.deliver(arguments, table, estimator, labels)
     return 0

@@ -4,9 +4,10 @@ import argparse
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
-from . import options, outputs, searching
+from . import outputs, searching
 from .facts import paragraphs
-from .terminal import plain_warnings
+from .paths import check_files
+from .values import parse_names
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,19 +48,18 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..storage.atomic import replacing
     from ..workbench import reproduce
     from ..workbench.papers.sources import files_in
     from .exhibits import Column, Exhibit, write_study
 
     files = [("--output", path) for path in arguments.output]
     sets = [("a data set", str(path)) for path in files_in(arguments.data).values()]
-    outputs.check_files([*files, ("--checkpoint", arguments.checkpoint)], sets)
-    with plain_warnings(), searching.workers(arguments) as workers:
+    check_files([*files, ("--checkpoint", arguments.checkpoint)], sets)
+    with searching.workers(arguments) as workers:
         result = reproduce(
             arguments.paper,
             arguments.data,
-            sets=options.names(arguments.sets),
+            sets=parse_names(arguments.sets),
             kernel=arguments.kernel,
             download=not arguments.offline,
             **workers,
@@ -78,8 +78,7 @@ def run(arguments: argparse.Namespace) -> int:
     columns = {name: Column(name.capitalize()) for name in result.claims}
     exhibits.append(Exhibit.of("The paper's claims", result.claims, columns))
     with ExitStack() as drafts:
-        for path in arguments.output:
-            write_study(drafts.enter_context(replacing(path)), path, result.runs, exhibits)
+        write_study(drafts, arguments.output, result.runs, exhibits)
     if arguments.output:
         print(paragraphs([("Wrote", ", ".join(arguments.output))]))
     return 0

@@ -1,17 +1,12 @@
 """The arguments of the commands that run many fits: grids, workers and checkpoints."""
 
 import argparse
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from .options import parse_value
-
-_MOST_IN_RANGE = 10_000
-_RANGE = re.compile(r"(?:(\d+)\^)?(-?\d+)(?:\.\.(?:(\d+)\^)?(-?\d+))?")
-_OUTER_COMMA = re.compile(r",(?![^(\[]*[)\]])(?![^()]*\))")
+from .values import parse_axis
 
 
 def add_grid(parser: argparse.ArgumentParser, default_select: str) -> None:
@@ -19,7 +14,7 @@ def add_grid(parser: argparse.ArgumentParser, default_select: str) -> None:
     add(
         "--grid",
         metavar="NAME=VALUES",
-        type=_axis,
+        type=parse_axis,
         action="append",
         default=[],
         help="values to try, such as c=0.1,1 or v=2^-5..2^5 or n_neighbors=1..5, or the word auto "
@@ -83,42 +78,3 @@ def workers(arguments: argparse.Namespace) -> Iterator[dict[str, Any]]:
             "checkpoint": arguments.checkpoint,
             "verbose": sys.stderr.isatty(),
         }
-
-
-def values(text: str) -> list[Any]:
-    """Values separated by commas, each of which may be a range or a power.
-
-    >>> values("2..4, 2^-1..2^1, 10^-2, rbf, RBF(1, columns=[0, 1])")
-    [2, 3, 4, 0.5, 1, 2, 0.01, 'rbf', RBF(sigma=1.0, columns=[0, 1])]
-    """
-    words = [word.strip() for word in _OUTER_COMMA.split(text)]
-    if not all(words):
-        raise argparse.ArgumentTypeError(f"a value is missing in {text!r}")
-    return [value for word in words for value in _expanded(word)]
-
-
-def _expanded(word: str) -> list[Any]:
-    match = _RANGE.fullmatch(word)
-    if match is None and ".." not in word:
-        return [parse_value(word)]
-    if match is not None:
-        base, first, last_base, last = match.groups()
-        steps = range(int(first), int(last or first) + 1)
-        is_sane = not steps[_MOST_IN_RANGE:] and (last is None or last_base == base)
-        if steps and is_sane and base is None:
-            return list(steps)
-        if steps and is_sane and 1 < int(base) <= 100 and max(-steps[0], steps[-1]) <= 100:
-            return [int(base) ** exponent for exponent in steps]
-    raise argparse.ArgumentTypeError(
-        f"{word!r} is no rising range of at most {_MOST_IN_RANGE:,} values, such as 1..5 or "
-        "2^-5..2^5"
-    )
-
-
-def _axis(text: str) -> tuple[str, list[Any]]:
-    name, _, listed = (part.strip() for part in text.partition("="))
-    if text.lower() == "auto":
-        return "auto", []
-    if not name or not listed:
-        raise argparse.ArgumentTypeError(f"expected NAME=VALUES, such as c=0.1,1, not {text!r}")
-    return name, values(listed)

@@ -6,8 +6,8 @@ import sys
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
-from . import data, fit, options, outputs, searching
-from .terminal import plain_warnings
+from . import data, method, options, outputs, searching
+from .values import parse_values
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,9 +35,7 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
         help="one number of clusters, or those to try, such as 2..6 or auto, which is 2..10 "
         "(default: one for each class, or else auto)",
     )
-    fit.add_shortcuts(parser)
-    options.add_settings(parser)
-    options.add_seed(parser)
+    method.add_arguments(parser)
     searching.add_grid(parser, default_select="label-free")
     searching.add_workers(parser)
     outputs.add_tables(outputs.add_arguments(parser), "--table")
@@ -46,46 +44,42 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..storage.atomic import replacing
     from ..workbench import tune
-    from ..workbench.lineup import count_argument
-    from ..workbench.wording import describe
+    from ..workbench.arguments import count_argument, describe
     from .exhibits import write_study
     from .report import picked_by
 
-    with plain_warnings():
-        estimator, settings = fit.build_estimator(arguments, k=None)
-        more_files = [("--table", path) for path in arguments.table]
-        outputs.check(arguments, estimator, [*more_files, ("--checkpoint", arguments.checkpoint)])
-        table, grid = data.load(arguments), searching.grid_of(arguments)
-        counts, name = arguments.n_clusters, count_argument(estimator)
-        is_open = name and name not in settings | dict(arguments.grid)
-        if counts is None and is_open:
-            counts = "auto" if table.y is None else [options.count_classes(table.y)]
-        if is_open and counts != "auto" and len(counts) == 1:
-            estimator.set_params(**{str(name): counts[0]})
-            counts = None
-        with searching.workers(arguments) as workers:
-            best = tune(
-                estimator,
-                table,
-                grid,
-                n_clusters=counts,
-                select=arguments.select,
-                random_state=arguments.seed,
-                **workers,
-            )
-        fits = best.tuning_
-        chosen = fits.loc[fits["best"], fits.attrs["arguments"]].to_dict("records")[0]
-        facts = [
-            ("Grid", f"{len(fits):,} points; {picked_by([fits.attrs['rule']])}"),
-            ("Chosen", describe(chosen)),
-        ]
-        with ExitStack() as drafts:
-            for path in arguments.table:
-                write_study(drafts.enter_context(replacing(path)), path, fits, [_exhibit(fits)])
-            labels = best.labels_ if hasattr(best, "labels_") else best.predict(table.X)
-            outputs.deliver(arguments, table, best, labels, facts, also_written=arguments.table)
+    estimator, settings = method.build_estimator(arguments, k=None)
+    more_files = [("--table", path) for path in arguments.table]
+    outputs.check(arguments, estimator, [*more_files, ("--checkpoint", arguments.checkpoint)])
+    table, grid = data.load(arguments), searching.grid_of(arguments)
+    counts, name = arguments.n_clusters, count_argument(estimator)
+    is_open = name and name not in settings | dict(arguments.grid)
+    if counts is None and is_open:
+        counts = "auto" if table.y is None else [options.count_classes(table.y)]
+    if is_open and counts != "auto" and len(counts) == 1:
+        estimator.set_params(**{str(name): counts[0]})
+        counts = None
+    with searching.workers(arguments) as workers:
+        best = tune(
+            estimator,
+            table,
+            grid,
+            n_clusters=counts,
+            select=arguments.select,
+            random_state=arguments.seed,
+            **workers,
+        )
+    fits = best.tuning_
+    chosen = fits.loc[fits["best"], fits.attrs["arguments"]].to_dict("records")[0]
+    facts = [
+        ("Grid", f"{len(fits):,} points; {picked_by([fits.attrs['rule']])}"),
+        ("Chosen", describe(chosen)),
+    ]
+    with ExitStack() as drafts:
+        write_study(drafts, arguments.table, fits, [_exhibit(fits)])
+        labels = best.labels_ if hasattr(best, "labels_") else best.predict(table.X)
+        outputs.deliver(arguments, table, best, labels, facts, also_written=arguments.table)
     print(f"\n{_exhibit(fits, _MOST_SHOWN)}", file=sys.stderr if arguments.output == "-" else None)
     return 0
 
@@ -119,4 +113,4 @@ def _written(value: Any) -> str:
 
 
 def _counts(text: str) -> Any:
-    return "auto" if text.lower() == "auto" else searching.values(re.sub(r"(?<=\d)-", "..", text))
+    return "auto" if text.lower() == "auto" else parse_values(re.sub(r"(?<=\d)-", "..", text))

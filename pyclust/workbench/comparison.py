@@ -1,10 +1,10 @@
 """Several methods on the same data, from the same start, in one table."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
@@ -15,12 +15,15 @@ from ..kmeans import KMeans
 from ..planes import KPC
 from ..storage.atomic import FilePath
 from . import lineup
-from .grids import grid_points
+from .arguments import as_list, check_count, one_seed, own_count, seeded
+from .grids import Point, grid_points
 from .lineup import Entrant
 from .rounds import Cell, Round, run_rounds
 from .runner import Runner
+from .scores import count_classes
 from .search import check_select
-from .splits import Data, named_sets, splits_of
+from .sets import named_sets
+from .splits import Data, splits_of
 
 _COLUMNS = {
     "dataset": object,
@@ -83,10 +86,9 @@ def compare(
         Weights for the starts and fits. Scores count each row of positive weight once.
     n_clusters : int, optional
         By default that which the estimators in `methods` name, or else the number of classes.
-        Give it here for the 2 of `LSTWSVC(2)`, which cannot be told from that method's default.
     methods : list of names, classes or estimators, or a dict that names them
-        By default KPC, TWSVC, LSTWSVC and ILSTWSVC. An estimator keeps the arguments that it has
-        changed from their defaults, and takes the rest from here.
+        By default KPC, TWSVC, LSTWSVC and ILSTWSVC. An estimator keeps its number of clusters and
+        the arguments that it has changed from their defaults, and takes the rest from here.
     solvers : list of names or back ends
         Every method that takes a solver runs on each. By default, those that solve quadratic
         programs run on all that are installed, and the others on "auto".
@@ -130,13 +132,15 @@ def compare(
     """
     sets, runner = named_sets(X, y, sample_weight), Runner(n_jobs, checkpoint, verbose)
     entrants, params = lineup.as_entrants(methods), params or {}
+    if n_clusters is not None:
+        entrants = [replace(each, doubtful_count=None) for each in entrants]
     lineup.check_params(params, entrants)
     lineup.check_start_and_kernel_apply(init, kernel, entrants)
     entrants = lineup.on_each_solver(lineup.with_grids(entrants, grid), solvers)
     if select is not None and grid is None:
         raise ValueError("select picks a point of a grid, and there is no grid.")
     select = check_select(select, all(data.classes is not None for data in sets.values()))
-    levels = [check_number("noise", each, least=0) for each in lineup.as_list("noise", noise)]
+    levels = [check_number("noise", each, least=0) for each in as_list("noise", noise)]
     repeats = list(product(dict.fromkeys(levels), _seeds(seeds, random_state)))
     settings = {**params, "init": init} | ({} if kernel is None else {"kernel": kernel})
     kmeans = Entrant("k-means", "k-means", KMeans(n_jobs=params.get("n_jobs")))
@@ -148,30 +152,30 @@ def compare(
             _check_start_and_kernel(data, k, init, kernel)
         except ValueError as error:
             raise (ValueError(f"{name}: {error}") if len(sets) > 1 else error) from None
-        settled = []
-        for entrant in [*entrants, kmeans]:
-            own = {} if entrant is kmeans else settings
-            estimator = lineup.fill_in(entrant.estimator, own | {"n_clusters": k})
-            points = (
-                None if entrant.grid is None else grid_points(entrant.grid, estimator, data.rows)
-            )
-            settled.append((entrant, estimator, None if points == [{}] else points))
+        settled = [_settled(each, settings | {"n_clusters": k}, data) for each in entrants]
+        settled.append(_settled(kmeans, {"n_clusters": k}, data))
         for level, seed in repeats:
+            where = {"dataset": name, "n_rows": len(data), "noise": level, "seed": seed}
             for fold, split in enumerate(splits_of(data, seed, level, cv)):
                 *cells, reference = (
-                    Cell.of(
-                        entrant, lineup.seeded(estimator, seed, seeds is not None), split, points
-                    )
+                    Cell.of(entrant, seeded(estimator, seed, seeds is not None), split, points)
                     for entrant, estimator, points in settled
                 )
-                where = {"dataset": name, "n_rows": len(data), "noise": level, "seed": seed}
-                where["n_clusters"] = k
-                where |= {} if cv is None else {"fold": fold}
-                rounds.append(Round(where, split, cells, reference))
+                place = where | {"n_clusters": k, "fold": None if cv is None else fold}
+                rounds.append(Round(place, split, cells, reference))
 
     run_rounds(rounds, select, runner, share_start, repeat=len(rounds) == len(sets))
     rows = [row for each in rounds for row in each.rows()]
     return pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
+
+
+def _settled(
+    entrant: Entrant, settings: Mapping[str, Any], data: Data
+) -> tuple[Entrant, Any, list[Point] | None]:
+    """An entrant, its estimator for one data set, and the points of its grid if it has any."""
+    estimator = lineup.fill_in(entrant.estimator, settings)
+    points = None if entrant.grid is None else grid_points(entrant.grid, estimator, data.rows)
+    return entrant, estimator, None if points == [{}] else points
 
 
 def _check_start_and_kernel(data: Data, k: int, init: Any, kernel: Any) -> None:
@@ -186,32 +190,25 @@ def _check_start_and_kernel(data: Data, k: int, init: Any, kernel: Any) -> None:
 
 
 def _count_clusters(given: int | None, entrants: list[Entrant], data: Data) -> int:
-    wishes = [given, *(lineup.own_count(each.estimator) for each in entrants)]
-    counts = {check_integer("n_clusters", wish) for wish in wishes if wish is not None}
+    wishes = [given, *(own_count(each.estimator) for each in entrants)]
+    counts = {check_count(wish, len(data)) for wish in wishes if wish is not None}
     if len(counts) > 1:
         raise ValueError(f"All methods need the same n_clusters, not {sorted(counts)}.")
     if counts:
-        if (k := counts.pop()) > len(data):
-            raise ValueError(f"{len(data)} rows cannot form {k} clusters. Ask for fewer.")
-        return k
+        return counts.pop()
     if (classes := data.take(data.weighted_rows()).classes) is None:
         raise ValueError(
-            "Give n_clusters, or the true classes y to count them from. An estimator's own count "
-            "is used only if it differs from its default."
+            "Give n_clusters, or the true classes y to count them from. The count of another "
+            "library's estimator is used only if it differs from its default."
         )
-    if 2 * (k := len(np.unique(classes))) > len(classes):
-        raise ValueError(
-            f"The true labels have {k} distinct values in {len(classes)} rows, which is too many "
-            "for classes. Check that they are the right column, or give the number of clusters."
-        )
-    return k
+    return count_classes(classes)
 
 
 def _seeds(seeds: int | Iterable[int] | None, random_state: Seed) -> list[int]:
     if isinstance(seeds, Iterable):
-        listed = lineup.as_list("seeds", seeds)
+        listed = as_list("seeds", seeds)
         return list(dict.fromkeys(check_integer("A seed", each, least=0) for each in listed))
     if (count := 1 if seeds is None else check_integer("seeds", seeds)) > _MOST_SEEDS:
         raise ValueError(f"seeds is a count of at most {_MOST_SEEDS:,}, or a list, not {seeds}.")
-    first = lineup.one_seed(random_state)
+    first = one_seed(random_state)
     return list(range(first, first + count))

@@ -17,7 +17,7 @@ from .._core.validation import is_auto
 from ..kernels import RBF, resolve
 from ..planes import KPC, KPPC, PlaneClusterer, RampTWSVC
 from ..projected import CLIQUE, DOC, ORCLUS, PCCSGMM, PCKA, PROCLUS
-from .lineup import own_settings
+from .arguments import as_list, full_name, own_settings
 
 Point = dict[str, Any]
 Axes = dict[str, list]
@@ -48,11 +48,9 @@ def grid_points(grid: Any, estimator: Any, rows: Any) -> list[Point]:
 
 
 def _values(name: str, values: Any) -> list:
-    is_many = isinstance(values, Iterable) and not isinstance(values, str | Mapping)
     if isinstance(values, range) and len(values) > _MOST_POINTS:
         raise ValueError(f"{name} has {len(values):,} values, and {_MOST_POINTS:,} is the limit.")
-    if not (listed := list(values) if is_many else [values]):
-        raise ValueError(f"The grid has no values for {name}.")
+    listed = as_list(f"The grid's {name}", values)
     return [value.item() if isinstance(value, np.generic) else value for value in listed]
 
 
@@ -65,11 +63,10 @@ def _combinations(parts: list[Axes]) -> list[Point]:
 def _default_points(estimator: Any, rows: Any) -> list[Point]:
     """The estimator as it is, and then other values of the arguments left at their defaults."""
     if isinstance(estimator, Pipeline):
-        step, last = estimator.steps[-1]
         if len(estimator) > 1:
             rows = clone(estimator[:-1]).fit_transform(rows)
-        inner = _default_points(last, rows)
-        return [{f"{step}__{name}": value for name, value in each.items()} for each in inner]
+        inner = _default_points(estimator[-1], rows)
+        return [{full_name(estimator, name): each[name] for name in each} for each in inner]
     current, fixed = estimator.get_params(deep=False), own_settings(estimator)
     if _is_named_rbf(estimator):
         fixed.pop("kernel", None)  # The name leaves the width open.

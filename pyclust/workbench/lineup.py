@@ -1,22 +1,28 @@
 """Turns the `methods` and `solvers` of a study into the estimators to fit."""
 
-import inspect
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 from sklearn.base import clone
-from sklearn.mixture import BayesianGaussianMixture, GaussianMixture
-from sklearn.pipeline import Pipeline
 
 from .. import solvers as backends
 from .._core.base import Clusterer
-from .._core.validation import Seed, check_seed
+from .._core.validation import is_auto
 from ..planes import TWSVC, PlaneClusterer, RampTWSVC
+from .arguments import (
+    as_list,
+    count_argument,
+    count_of,
+    describe,
+    full_name,
+    last_step,
+    own_count,
+    own_settings,
+    solver_name,
+)
 from .methods import find_method, method_key, with_defaults
-from .wording import describe
 
 DEFAULT_METHODS = ("KPC", "TWSVC", "LSTWSVC", "ILSTWSVC")
 SOLVE_QPS = (TWSVC, RampTWSVC)
@@ -26,26 +32,36 @@ _OWN_ARGUMENTS = ("n_clusters", "solver", "init", "kernel", "random_state")
 
 @dataclass(frozen=True, eq=False)
 class Entrant:
-    """A method on one back end. No other entrant of the study has its `name`."""
+    """A method on one back end. No other entrant of the study has its `name`.
+
+    `doubtful_count` is a number of clusters that the user may have written, or left at its default.
+    """
 
     name: str
     method: str
     estimator: Any
+    doubtful_count: int | None = None
     grid: Any = None
 
 
 def as_entrants(methods: Any) -> list[Entrant]:
     """A new estimator for each name, class or object. A dict gives them names."""
-    if isinstance(methods, Mapping):
-        estimators = [as_estimator(each) for each in as_list("methods", methods.values())]
-        names = [str(name) for name in methods]
-    else:
-        chosen = as_list("methods", DEFAULT_METHODS if methods is None else methods)
-        estimators = [as_estimator(each) for each in chosen]
-        names = [type(last_step(each)).__name__ for each in estimators]
-    options = [describe(own_settings(last_step(each))) for each in estimators]
-    distinct = told_apart(names, options, taken=REFERENCES)
-    return [Entrant(*parts) for parts in zip(distinct, names, estimators, strict=True)]
+    is_named = isinstance(methods, Mapping)
+    methods = DEFAULT_METHODS if methods is None else methods
+    chosen = as_list("methods", methods.values() if is_named else methods)
+    estimators = [as_estimator(each) for each in chosen]
+    lasts = [last_step(each) for each in estimators]
+    names = [*map(str, methods)] if is_named else [type(each).__name__ for each in lasts]
+    distinct = told_apart(names, [describe(own_settings(each)) for each in lasts], REFERENCES)
+    doubts = map(_doubtful_count, chosen)
+    return [Entrant(*parts) for parts in zip(distinct, names, estimators, doubts, strict=True)]
+
+
+def _doubtful_count(method: Any) -> int | None:
+    """Another library's objects keep no trace of which arguments were written."""
+    if isinstance(method, str | type) or isinstance(last_step(method), Clusterer):
+        return None
+    return count_of(method) if own_count(method) is None else None
 
 
 def as_estimator(method: Any) -> Any:
@@ -66,36 +82,6 @@ def told_apart(names: list[str], details: list[str], taken: Iterable[str] = ()) 
     return distinct
 
 
-def last_step(estimator: Any) -> Any:
-    return estimator[-1] if isinstance(estimator, Pipeline) else estimator
-
-
-def own_settings(estimator: Any) -> dict[str, Any]:
-    """The arguments of an estimator that are not at their defaults."""
-    declared = inspect.signature(type(estimator)).parameters
-    return {
-        name: value
-        for name, value in estimator.get_params(deep=False).items()
-        if name not in declared or repr(value) != repr(declared[name].default)
-    }
-
-
-def count_argument(estimator: Any) -> str | None:
-    """The name of the argument that sets the number of clusters, if there is one."""
-    last = last_step(estimator)
-    is_mixture = isinstance(last, GaussianMixture | BayesianGaussianMixture)
-    name = "n_components" if is_mixture else "n_clusters"
-    if name not in last.get_params(deep=False):
-        return None
-    return name if last is estimator else f"{estimator.steps[-1][0]}__{name}"
-
-
-def own_count(estimator: Any) -> Any:
-    """The number of clusters, if the estimator has changed it from the default."""
-    last = last_step(estimator)
-    return own_settings(last).get(count_argument(last) or "")
-
-
 def fill_in(estimator: Any, settings: Mapping[str, Any]) -> Any:
     """A copy with those of `settings` that the estimator takes and has left at their defaults."""
     filled = clone(estimator)
@@ -107,24 +93,6 @@ def fill_in(estimator: Any, settings: Mapping[str, Any]) -> Any:
         open_names -= {"init"}  # which means something else in other families
     last.set_params(**{name: settings[name] for name in open_names & {*settings}})
     return filled
-
-
-def one_seed(random_state: Seed) -> int:
-    """An integer, so that every fit and every repeat draws the same samples and landmarks."""
-    seed = check_seed(random_state)
-    if isinstance(seed, int | np.integer):
-        return int(seed)
-    return int(np.random.default_rng(seed).integers(2**31))
-
-
-def seeded(estimator: Any, seed: int, overrule: bool) -> Any:
-    """A copy in which every part has a seed: its own, unless `overrule` is set."""
-    seeds = {
-        name: seed
-        for name, own in estimator.get_params().items()
-        if name.endswith("random_state") and (overrule or own is None)
-    }
-    return clone(estimator).set_params(**seeds)
 
 
 def check_params(params: Iterable[str], entrants: list[Entrant], in_grid: bool = False) -> None:
@@ -142,8 +110,7 @@ def check_start_and_kernel_apply(init: Any, kernel: Any, entrants: list[Entrant]
     methods = [last_step(each.estimator) for each in entrants]
     if kernel is not None and not any("kernel" in each.get_params(deep=False) for each in methods):
         raise ValueError("None of the methods takes a kernel.")
-    is_auto = isinstance(init, str) and init == "auto"
-    if not is_auto and not any(isinstance(each, PlaneClusterer) for each in methods):
+    if not is_auto(init) and not any(isinstance(each, PlaneClusterer) for each in methods):
         raise ValueError(
             "init starts the plane methods, and there is none. Give another method its start "
             "through a grid, as with --grid init=random."
@@ -152,7 +119,7 @@ def check_start_and_kernel_apply(init: Any, kernel: Any, entrants: list[Entrant]
 
 def with_grids(entrants: list[Entrant], grid: Any) -> list[Entrant]:
     """Gives each entrant the grid under its name, or its share of a grid of arguments."""
-    if grid is None or (isinstance(grid, str) and grid == "auto"):
+    if grid is None or is_auto(grid):
         return [replace(each, grid=grid) for each in entrants]
     if not isinstance(grid, Mapping):
         raise ValueError("grid must be 'auto', or a dict by argument or by method's name.")
@@ -164,9 +131,8 @@ def with_grids(entrants: list[Entrant], grid: Any) -> list[Entrant]:
 
     def grid_of(entrant: Entrant) -> Any:
         estimator = entrant.estimator
-        prefix = f"{estimator.steps[-1][0]}__" if isinstance(estimator, Pipeline) else ""
         takes = last_step(estimator).get_params(deep=False)
-        shared = {prefix + name: values for name, values in common.items() if name in takes}
+        shared = {full_name(estimator, name): common[name] for name in common if name in takes}
         own = by_method.get(method_key(entrant.name), by_method.get(method_key(entrant.method), {}))
         return ({**shared, **own} or None) if isinstance(own, Mapping) else own
 
@@ -192,14 +158,3 @@ def on_each_solver(entrants: list[Entrant], solvers: Any) -> list[Entrant]:
             for name, solver in zip(names, choices, strict=True)
         ]
     return copies
-
-
-def solver_name(solver: Any) -> Any:
-    return getattr(solver, "name", solver)
-
-
-def as_list(name: str, value: Any) -> list[Any]:
-    is_many = isinstance(value, Iterable) and not isinstance(value, str)
-    if not (items := list(value) if is_many else [value]):
-        raise ValueError(f"{name} is empty. Name at least one, or leave it out for the default.")
-    return items

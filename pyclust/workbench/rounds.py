@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from .arguments import count_of, describe
 from .grids import Point
-from .lineup import SOLVE_QPS, Entrant, count_argument, told_apart
+from .lineup import SOLVE_QPS, Entrant, told_apart
 from .runner import Record, Runner
 from .scores import agreement, largest_angle
 from .search import Search, run_searches
 from .splits import Split
 from .starts import SharedStarts
 from .trials import identity, trial
-from .wording import describe
 
 
 @dataclass(eq=False)
@@ -30,6 +30,11 @@ class Cell:
         cls, entrant: Entrant, estimator: Any, split: Split, points: list[Point] | None
     ) -> "Cell":
         row = {"name": entrant.name, "method": entrant.method} | identity(estimator)
+        if entrant.doubtful_count not in (None, k := count_of(estimator)):
+            row["warning"] = (
+                f"Its count of {entrant.doubtful_count} is also its default, so it was given {k} "
+                f"clusters. To keep it, pass n_clusters={entrant.doubtful_count}."
+            )
         estimator = split.restrict(estimator)
         return cls(estimator, row, Search(split, estimator, points) if points else None)
 
@@ -47,8 +52,11 @@ class Cell:
             "parameters": describe(search.points[position]) or "as given",
             "chosen_by": rule,
             "grid_seconds": sum(fit.get("seconds", 0.0) for fit in search.fits),
-            "warning": search.trouble(),
         }
+        self.add_warning(search.trouble())
+
+    def add_warning(self, message: str | None) -> None:
+        self.row["warning"] = " ".join(filter(None, [self.row.get("warning"), message])) or None
 
 
 @dataclass(eq=False)
@@ -111,15 +119,14 @@ def run_rounds(
             cell.take_best_point(cell.search, select)
         if "error" not in cell.row:
             estimator, start = starts.apply(split, cell.estimator)
-            count = estimator.get_params().get(count_argument(estimator))
+            count = count_of(estimator)
             cell.row |= start | {
                 "n_clusters": count if isinstance(count, int | np.integer) else None
             }
         if "error" not in cell.row:
             jobs.append((split, estimator))
-            waiting.append(cell.row)
+            waiting.append(cell)
     results = runner.map(trial, jobs, "Fitting", repeat=repeat)
-    for row, result in zip(waiting, results, strict=True):
-        warnings = [each["warning"] for each in (row, result) if each.get("warning")]
-        name = row.get("start") or result.get("start")
-        row |= result | {"warning": " ".join(warnings) or None, "start": name}
+    for cell, result in zip(waiting, results, strict=True):
+        cell.add_warning(result.pop("warning", None))
+        cell.row |= result | {"start": cell.row.get("start") or result.get("start")}

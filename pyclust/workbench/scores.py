@@ -38,6 +38,16 @@ def count_clusters(labels: np.ndarray) -> int:
     return len(np.unique(labels[labels >= 0]))
 
 
+def count_classes(classes: np.ndarray) -> int:
+    """The number of clusters where none is given."""
+    if 2 * (k := len(np.unique(classes))) > len(classes):
+        raise ValueError(
+            f"The true labels have {k:,} distinct values in {len(classes):,} rows, which is too "
+            "many for classes. Check that column, or give the number of clusters."
+        )
+    return k
+
+
 def agreement(first: np.ndarray, second: np.ndarray) -> float:
     """The share of rows with the same label, once the clusters are matched one to one."""
     return 1 - count_misassigned(first, second) / len(first)

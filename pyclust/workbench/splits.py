@@ -1,6 +1,6 @@
-"""The data of a study: its sets, and the noisy copies and folds that single fits see."""
+"""The data of a study: the rows, and the noisy copies and folds that single fits see."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
@@ -14,9 +14,9 @@ from sklearn.metrics import pairwise_distances_argmin
 from sklearn.model_selection import KFold
 
 from .._core.validation import check_integer, check_rows, check_weights
-from ..datasets import Dataset, load_bundled
 from ..neighbors import nearest_neighbors
 from ..planes import PlaneClusterer
+from .arguments import is_ours
 from .scores import all_scores
 
 _PER_ROW_ARGUMENTS = ("init", "weights")
@@ -54,12 +54,10 @@ class Data:
     def fit(self, estimator: Any) -> np.ndarray:
         """Fits the estimator, and returns its labels."""
         weights = {} if self.weights is None else {"sample_weight": self.weights}
-        is_ours = type(estimator).__module__.startswith("pyclust.")
         given = self.rows, weights
         # Another's method may write to its input, which is the caller's and every later fit's.
-        rows, weights = (
-            given if is_ours or isinstance(estimator, PlaneClusterer) else deepcopy(given)
-        )
+        is_safe = is_ours(estimator) or isinstance(estimator, PlaneClusterer)
+        rows, weights = given if is_safe else deepcopy(given)
         return _checked_labels(estimator.fit_predict(rows, **weights), np.shape(rows)[0])
 
 
@@ -123,39 +121,6 @@ class Fold:
         return all_scores(self.held_out.classes, labels)
 
 
-def named_sets(X: Any, y: ArrayLike | None, weights: ArrayLike | None) -> dict[str, Data]:
-    """The one or many data sets that the arguments of `compare` stand for."""
-    if isinstance(X, Mapping):
-        items = {str(name): item for name, item in X.items()}
-    elif isinstance(X, list | tuple) and all(isinstance(item, str | Dataset) for item in X):
-        items = {_name_of(item): item for item in X}
-        if len(items) < len(X):
-            raise ValueError("Two data sets have the same name. Pass a dict that names them apart.")
-    elif isinstance(X, list | tuple) and any(map(_is_whole_set, X)):
-        raise ValueError("Several data sets need names. Pass a dict such as {'mine': (X, y)}.")
-    else:
-        return {_name_of(X): Data.of(*features_and_classes(X, y), weights)}
-    if not items:
-        raise ValueError("X is empty. Name at least one data set.")
-    if y is not None or weights is not None:
-        raise ValueError(
-            "y and sample_weight go with one data set. For several, pass {name: (X, y)}."
-        )
-    sets = {}
-    for name, item in items.items():
-        try:
-            sets[name] = Data.of(*(item if isinstance(item, tuple) else features_and_classes(item)))
-        except ValueError as error:
-            raise ValueError(f"{name}: {error}") from error
-    return sets
-
-
-def features_and_classes(X: Any, y: ArrayLike | None = None) -> tuple[Any, Any]:
-    if isinstance(X, str):
-        X = load_bundled(X)
-    return (X.X, X.y if y is None else y) if isinstance(X, Dataset) else (X, y)
-
-
 def splits_of(data: Data, seed: int, noise: float, cv: Any) -> Iterator[Split]:
     """One split, or one for each fold. Rows of weight zero are in none."""
     if noise and sparse.issparse(data.rows):
@@ -180,15 +145,6 @@ def _checked_labels(found: ArrayLike, n_rows: int) -> np.ndarray:
     if (labels := np.asarray(found)).shape != (n_rows,):
         raise ValueError(f"The method gave labels of shape {labels.shape} for {n_rows} rows.")
     return labels if labels.dtype.kind in "iuf" else pd.factorize(labels)[0]
-
-
-def _is_whole_set(item: Any) -> bool:
-    rows = item[0] if isinstance(item, tuple) and item else item
-    return getattr(rows, "ndim", 0) == 2
-
-
-def _name_of(X: Any) -> str:
-    return X if isinstance(X, str) else X.name if isinstance(X, Dataset) else "data"
 
 
 def _numbered(y: ArrayLike | None, n_rows: int) -> np.ndarray | None:

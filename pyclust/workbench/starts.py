@@ -7,6 +7,7 @@ import joblib
 import numpy as np
 from sklearn.base import clone
 
+from .._core.validation import is_auto
 from ..planes import KPC, PlaneClusterer
 from .runner import Record, Runner
 from .splits import Split
@@ -62,10 +63,12 @@ class SharedStarts:
     def _starter(self, estimator: Any) -> KPC | None:
         if not (self._is_on and isinstance(estimator, PlaneClusterer)):
             return None
+        if not {"init", "keep"} <= estimator.get_params(deep=False).keys():
+            return None  # A subclass's own __init__ may leave them out.
         settings = {name: getattr(estimator, name) for name in _DECIDING}
-        is_auto = isinstance(estimator.init, str) and estimator.init == "auto"
         # Only the automatic start asks whether there is a kernel, and none asks which.
-        settings["kernel"] = "rbf" if is_auto and estimator.kernel is not None else None
+        asks = is_auto(estimator.init) and estimator.kernel is not None
+        settings["kernel"] = "rbf" if asks else None
         return KPC(**settings)
 
 

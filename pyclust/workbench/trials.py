@@ -7,12 +7,11 @@ import numpy as np
 from sklearn.base import clone
 
 from ..planes import PlaneClusterer
-from .lineup import count_argument, last_step, own_settings, solver_name
+from .arguments import count_argument, describe, last_step, own_settings, solver_name
 from .runner import Record
 from .scores import count_clusters
 from .splits import Data, Split
 from .timing import timed
-from .wording import describe
 
 _PLANE_SETTINGS = ("standardize", "assign", "keep")
 _RECORDED_APART = {"random_state", "solver", "c", "v"}

@@ -8,14 +8,16 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from .._core.base import warn
-from .._core.validation import Seed, check_integer, is_auto
+from .._core.validation import Seed, is_auto
 from ..storage.atomic import FilePath
-from . import lineup
+from .arguments import as_list, check_count, count_argument, one_seed, seeded
 from .grids import Point, grid_points
+from .lineup import as_estimator
 from .runner import Runner
 from .scores import SCORES
 from .search import Search, check_select, run_searches
-from .splits import Data, Split, features_and_classes
+from .sets import features_and_classes
+from .splits import Data, Split
 
 _MEASURES = (*SCORES, "likelihood", "cut", "variance_ratio")
 _USUAL_COUNTS = range(2, 11)
@@ -73,7 +75,7 @@ def tune(
     features, classes = features_and_classes(X, y)
     data = Data.of(features, classes if select in tuple(SCORES) else y, sample_weight)
     select = check_select(select, data.classes is not None)
-    estimator = lineup.seeded(lineup.as_estimator(estimator), lineup.one_seed(random_state), False)
+    estimator = seeded(as_estimator(estimator), one_seed(random_state), overrule=False)
     points = grid_points("auto" if grid is None else grid, estimator, data.rows)
     if n_clusters is not None:
         points = _at_each_count(points, estimator, n_clusters, len(data))
@@ -98,15 +100,13 @@ def tune(
 
 
 def _at_each_count(points: list[Point], estimator: Any, counts: Any, n_rows: int) -> list[Point]:
-    if (name := lineup.count_argument(estimator)) is None:
+    if (name := count_argument(estimator)) is None:
         raise ValueError(f"{type(estimator).__name__} takes no number of clusters.")
     if any(name in point for point in points):
         raise ValueError(f"{name} is in the grid already. Give it in one place.")
     if is_auto(counts):
         counts = [k for k in _USUAL_COUNTS if k <= max(2, n_rows // 2)]
-    checked = sorted({check_integer("n_clusters", k) for k in lineup.as_list("n_clusters", counts)})
-    if checked[-1] > n_rows:
-        raise ValueError(f"{n_rows} rows cannot form {checked[-1]} clusters. Ask for fewer.")
+    checked = sorted({check_count(k, n_rows) for k in as_list("n_clusters", counts)})
     return [{name: k} | point for k in checked for point in points]
 
 

@@ -1,14 +1,18 @@
+import pickle
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.datasets import load_iris
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import pyclust
-from pyclust import KPC, LSTWSVC, TWSVC, PlaneClusterer, compare
+from pyclust import KPC, LSTWSVC, TWSVC, FuzzyCMeans, KMeans, PlaneClusterer, compare
 from pyclust.workbench import timing
 
 X, y = load_iris(return_X_y=True)
@@ -87,6 +91,46 @@ def test_estimators_keep_their_own_settings_and_are_left_untouched():
     assert not hasattr(own, "labels_")
 
 
+class Reordered(LeastSquaresPlanes):
+    def __init__(self, tau=0, n_clusters=2):
+        super().__init__(n_clusters)
+        self.tau = tau
+
+
+@pytest.mark.parametrize(
+    ("method", "k"),
+    [
+        (LSTWSVC(2), 2),
+        (KMeans(n_clusters=8), 8),
+        (FuzzyCMeans().set_params(n_clusters=8), 8),
+        (make_pipeline(StandardScaler(), KMeans(8)), 8),
+        (Reordered(1, 2), 2),
+        (LSTWSVC(), 3),
+        (KMeans(max_iter=200).set_params(tol=0), 3),
+        (make_pipeline(StandardScaler(), KMeans()), 3),
+        (Reordered(1), 3),
+    ],
+)
+def test_a_written_count_is_kept_even_if_it_is_the_default(method, k):
+    for each in (method, clone(method), pickle.loads(pickle.dumps(method))):
+        row = compare(X, y, methods=[each]).iloc[0]
+        assert (row["n_clusters"], row["n_found"]) == (k, k)
+        assert pd.isna(row["warning"])
+
+
+def test_a_written_count_serves_without_classes():
+    assert compare(X, methods=[LSTWSVC(2), "kpc"])["n_found"][:2].tolist() == [2, 2]
+
+
+def test_a_row_says_if_another_librarys_default_count_was_replaced():
+    methods = [AgglomerativeClustering(2), AgglomerativeClustering, "agglomerative"]
+    warnings = compare(X, y, methods=methods)["warning"]
+    assert "given 3 clusters. To keep it, pass n_clusters=2" in warnings[0]
+    assert warnings[1:].isna().all()
+    for k in (2, 4):
+        assert compare(X, y, methods=methods, n_clusters=k)["warning"].isna().all()
+
+
 def test_named_solvers_serve_every_method_that_has_not_chosen_one():
     methods = ["kpc", "lstwsvc", TWSVC(solver="native")]
     table = compare(X, y, methods=methods, solvers=["native", pyclust.solvers.SciPy()])
@@ -122,6 +166,7 @@ def test_without_classes_the_costs_remain():
         ({"y": np.arange(150)}, "150 distinct values"),
         ({"n_clusters": 151}, "150 rows cannot form 151"),
         ({"n_clusters": 3, "methods": [KPC(4)]}, "same n_clusters"),
+        ({"n_clusters": 3, "methods": [KPC(2)]}, "same n_clusters"),
         ({"methods": ["twsvm"]}, "no method 'twsvm'.*twsvc"),
         ({"methods": []}, "methods is empty"),
         ({"methods": [3]}, "name or a clustering estimator"),

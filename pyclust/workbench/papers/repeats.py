@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..lineup import seeded
+from ..arguments import seeded
 from ..runner import Record, Runner
 from ..splits import Data
 from ..timing import timed
