@@ -3,14 +3,16 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._core.pairs import check_pair, fill_matrix, largest_value, scale_to, unit_rows
+from ._core.pairs import check_pair, fill_matrix, scale_to
 from ._core.validation import check_choice
+from ._ext.columns import unit_rows
 from ._ext.pairwise import Pairwise
 
 __all__ = ["pairwise_distances"]
 
 _PLAIN_MEASURES = {"sqeuclidean": "squares", "manhattan": "absolute", "chebyshev": "largest"}
 _METRICS = ("euclidean", *_PLAIN_MEASURES, "cosine")
+_GREATEST_EXPONENTS = {4: np.finfo(np.float32).maxexp, 8: np.finfo(np.float64).maxexp}
 
 
 def pairwise_distances(
@@ -45,13 +47,13 @@ def pairwise_distances(
            [5., 0.]])
     """
     check_choice("metric", metric, _METRICS)
-    rows, targets = check_pair(X, Y)
+    rows, targets, largest = check_pair(X, Y)
     if metric == "cosine":
         return _cosine_distances(rows, targets, n_jobs)
     if metric == "euclidean":
         # The largest squares go just below overflow, which leaves the most room for small ones.
-        exponent = (np.finfo(rows.dtype).maxexp - rows.shape[1].bit_length()) // 2 - 3
-        scale = scale_to(exponent, largest_value(rows, targets), rows.dtype)
+        exponent = (_GREATEST_EXPONENTS[rows.itemsize] - rows.shape[1].bit_length()) // 2 - 3
+        scale = scale_to(exponent, largest, rows.dtype)
         formula = Pairwise(targets, "squares", "root", scale=scale, weight=1 / scale)
     else:
         formula = Pairwise(targets, _PLAIN_MEASURES[metric])
@@ -60,11 +62,18 @@ def pairwise_distances(
 
 def _cosine_distances(rows: np.ndarray, targets: np.ndarray, n_jobs: int | None) -> np.ndarray:
     """Half the squared distance between unit rows: unlike 1 − x·y, it keeps small angles."""
-    units, is_zero = unit_rows(rows)
-    unit_targets, is_zero_target = (units, is_zero) if targets is rows else unit_rows(targets)
+    unit_targets, is_zero_target = unit_rows(targets)
     formula = Pairwise(unit_targets, "squares", weight=0.5)
-    distances = fill_matrix(formula.fill, units, len(targets), n_jobs)
-    distances[is_zero] = distances[:, is_zero_target] = 1
-    if targets is rows:
-        np.fill_diagonal(distances, 0)
+
+    def fill(some_rows: np.ndarray, out: np.ndarray) -> None:
+        units, is_zero = unit_rows(some_rows)
+        formula.fill(units, out)
+        if np.count_nonzero(is_zero):
+            out[is_zero] = 1
+
+    distances = fill_matrix(fill, rows, len(targets), n_jobs)
+    if np.count_nonzero(is_zero_target):
+        distances[:, is_zero_target] = 1
+        if targets is rows:
+            np.fill_diagonal(distances, 0)
     return distances

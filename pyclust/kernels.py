@@ -48,7 +48,7 @@ class Kernel:
         self, X: ArrayLike, Y: ArrayLike | None = None, n_jobs: int | None = None
     ) -> np.ndarray:
         """The kernel between each row of `X` and each row of `Y`, which defaults to `X`."""
-        return self.matrix(*check_pair(X, Y), n_jobs)
+        return self.matrix(*check_pair(X, Y)[:2], n_jobs)
 
     def matrix(self, rows: np.ndarray, landmarks: np.ndarray, n_jobs: int | None = 1) -> np.ndarray:
         """The same for checked arrays. A row's values do not depend on the other rows."""

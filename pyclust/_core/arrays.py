@@ -100,6 +100,8 @@ def take(array: Any, indices: np.ndarray | slice) -> Any:
     """A few of the rows, in this process."""
     if isinstance(array, np.ndarray) and not isinstance(indices, slice):
         return np.asarray(array).take(indices, axis=0)
+    if hasattr(array, "nnz") and isinstance(indices, slice) and indices == slice(None):
+        return array  # Slicing would copy a sparse matrix.
     return chunked().take(array, indices) if is_dask(array) else array[indices]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._ext.columns import summarize_columns
+from .._ext.columns import largest_magnitude
 from .threads import resolve_jobs, run_in_order
 from .validation import check_rows, require_memory
 
@@ -17,10 +17,13 @@ _ENOUGH_SPANS = 32
 _ENTRY_COST = 16  # finishing and storing one entry of a matrix
 
 
-def check_pair(X: Any, Y: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Checked rows of one width and type. A missing `Y` is `X`."""
-    rows = check_rows(X)
-    return same_kind(rows, rows if Y is None or Y is X else check_rows(Y, "Y"))
+def check_pair(X: Any, Y: Any) -> tuple[np.ndarray, np.ndarray, float]:
+    """Checked rows of one width and type, and their `largest_value`. A missing `Y` is `X`."""
+    rows = check_rows(X, finite=False)
+    targets = rows if Y is None or Y is X else check_rows(Y, "Y", finite=False)
+    if (largest := largest_value(rows, targets)) == math.inf:
+        check_rows(X), check_rows(Y, "Y")  # One of them names the entry.
+    return *same_kind(rows, targets), largest
 
 
 def same_kind(rows: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -35,24 +38,14 @@ def same_kind(rows: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.nda
 
 
 def largest_value(rows: np.ndarray, targets: np.ndarray) -> float:
-    """The greatest absolute value in either."""
-    sets = [rows] if rows is targets else [rows, targets]
-    return max(float(np.abs(summarize_columns(each)[1:]).max()) for each in sets)
+    """The greatest absolute value in either, or infinity if there is a NaN."""
+    return max(largest_magnitude(rows), 0 if rows is targets else largest_magnitude(targets))
 
 
 def scale_to(exponent: int, size: float, dtype: np.dtype) -> float:
     """The power of two that brings `size` just below 2^exponent, as far as `dtype` can hold it."""
-    limit = 120 if dtype == np.float32 else 1000
+    limit = 120 if dtype.itemsize == 4 else 1000
     return math.ldexp(1.0, max(-limit, min(limit, exponent - math.frexp(size)[1])))
-
-
-def unit_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rows at length 1, and which of them are zero."""
-    largest = np.abs(rows).max(axis=1)
-    is_zero = largest == 0
-    units = rows / (largest + is_zero)[:, None]
-    units /= np.sqrt(np.einsum("ij,ij->i", units, units) + is_zero)[:, None]
-    return units, is_zero
 
 
 def for_each_span(
@@ -74,12 +67,15 @@ def fill_matrix(
 ) -> np.ndarray:
     """The matrix that `fill(some rows, their part of it)` writes."""
     n_rows, n_features = rows.shape
+    row_cost = max(n_targets, _ENTRY_COST) * (n_features + _ENTRY_COST)
+    if n_rows * row_cost <= _LEAST_WORK and n_jobs in (None, 1):  # Planning would take as long.
+        fill(rows, out := np.empty((n_rows, n_targets), rows.dtype))
+        return out
     require_memory(
         n_rows * n_targets * rows.itemsize,
         f"A {n_rows:,} × {n_targets:,} matrix",
         "Pass X a part at a time.",
     )
     out = np.empty((n_rows, n_targets), rows.dtype)
-    row_cost = max(n_targets, _ENTRY_COST) * (n_features + _ENTRY_COST)
     for_each_span(lambda span: fill(rows[span], out[span]), n_rows, row_cost, n_jobs)
     return out

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import check_array
 
-from .._ext.columns import all_finite
+from .._ext.columns import all_finite, from_fortran
 from .arrays import RowError, beside, chunked, collect, hold, is_dask, map_rows
 from .blocks import Block, open_source
 from .scratch import is_mapped, require_disk
@@ -44,37 +44,48 @@ def check_rows(X: Any, name: str = "X", *, accept_sparse: bool = False, finite: 
     infinity saves a pass with `finite=False`, and calls `require_finite` once it has.
     """
     columns = getattr(X, "columns", None)
-    if is_mapped(X) and X.ndim == 2:
-        X = np.asarray(X)
-        if not is_ready(X):
-            convert = partial(check_rows, name=name, finite=False)
-            X = np.asarray(map_rows(convert, X, dtype=float_type(X), width=X.shape[1]))
-    elif not is_ready(X):
-        X = _without_wrapping(collect(X, f"This use of {name}"), name)
     if not is_ready(X):
-        X = check_array(
-            X,
-            accept_sparse="csr" if accept_sparse else False,
-            dtype=[np.float64, np.float32],
-            order="C",
-            ensure_all_finite=False,
-            input_name=name,
-        )
+        X = _made_ready(X, name, accept_sparse)
     if finite:
         require_finite(X, name, columns)
     return X
 
 
+def _made_ready(X: Any, name: str, accept_sparse: bool) -> Any:
+    if is_mapped(X) and X.ndim == 2:
+        X = np.asarray(X)
+        if not is_ready(X):
+            convert = partial(check_rows, name=name, finite=False)
+            X = np.asarray(map_rows(convert, X, dtype=float_type(X), width=X.shape[1]))
+    else:
+        X = _without_wrapping(collect(X, f"This use of {name}"), name)
+    # scikit-learn's conversion takes longer than a small fit, so it gets only the unusual cases.
+    if type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "biuf" and not is_ready(X):
+        if is_ready(X.T):
+            return from_fortran(X)
+        X = np.ascontiguousarray(X, np.float32 if X.dtype == np.float32 else np.float64)
+    if is_ready(X):
+        return X
+    return check_array(
+        X,
+        accept_sparse="csr" if accept_sparse else False,
+        dtype=[np.float64, np.float32],
+        order="C",
+        ensure_all_finite=False,
+        input_name=name,
+    )
+
+
 def _without_wrapping(X: Any, name: str) -> Any:
-    """A masked array with NaN where it is masked; a pandas table of plain floats as an array."""
+    """A masked array with NaN where it is masked; a pandas table of plain numbers as an array."""
     if isinstance(X, np.ma.MaskedArray):
         return np.where(X.mask, np.nan, X.data)
     pandas = sys.modules.get("pandas")
     if pandas is None or not isinstance(X, pandas.DataFrame):
         return X
     types = X.dtypes.tolist()
-    if set(types) in ({np.dtype(np.float64)}, {np.dtype(np.float32)}):
-        return np.ascontiguousarray(X.to_numpy())
+    if types and all(isinstance(each, np.dtype) and each.kind in "biuf" for each in set(types)):
+        return X.to_numpy(np.result_type(*set(types)))
     for (label, column), dtype in zip(X.items(), types, strict=True):
         if dtype.kind in "mM" or (dtype.kind == "O" and not _holds_numbers(column)):
             raise ValueError(f"Column {label!r} of {name} is not all numbers. Drop or encode it.")

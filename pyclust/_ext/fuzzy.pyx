@@ -4,12 +4,10 @@ import numpy as np
 
 from libc.stdint cimport int32_t
 
+from .buffers cimport Floats, data, floats
 from .cpu cimport level
 
 cdef extern from "fuzzy.hpp" namespace "pyclust" nogil:
-    struct Floats:
-        const void* data
-        bint is_single
     struct FuzzyJob:
         Py_ssize_t n, d, width, k, n_views, n_terms, given_view_step, given_center_step
         const Py_ssize_t* columns
@@ -34,29 +32,7 @@ cdef extern from "fuzzy.hpp" namespace "pyclust" nogil:
     void fuzzy_sweep(int, ...) except +
     void fuzzy_describe(int, ...) except +
 
-cdef extern from "Python.h":
-    ctypedef struct Py_buffer:
-        void* buf
-        Py_ssize_t len, itemsize
-    int PyObject_GetBuffer(object, Py_buffer*, int) except -1
-    void PyBuffer_Release(Py_buffer*)
-    int PyBUF_C_CONTIGUOUS
-
 cdef object empty = np.empty
-
-
-cdef void* data(array, Py_ssize_t size, Py_ssize_t itemsize=8) except? NULL:
-    """The memory of an array that outlives its use. On iris, typed views cost more than a sweep."""
-    cdef Py_buffer view
-    if array is None:
-        return NULL
-    PyObject_GetBuffer(array, &view, PyBUF_C_CONTIGUOUS)
-    fits = view.itemsize == itemsize and view.len == size * itemsize
-    address = view.buf
-    PyBuffer_Release(&view)
-    if not fits:
-        raise ValueError(f"Expected {size} items of {itemsize} bytes, not {array.shape}.")
-    return address
 
 
 cdef point_to_given(FuzzyJob* job, const double[:, :, :] given):
@@ -91,7 +67,7 @@ cdef class FuzzyRows:
         job.n, job.d = rows.shape
         job.n_views, job.n_terms, job.scale = len(view_starts) - 1, len(rates), scale
         job.width = job.d if columns is None else len(columns)
-        self.values = Floats(data(rows, job.n * job.d, rows.itemsize), rows.itemsize == 4)
+        self.values = floats(rows)
         job.weights = <double*>data(weights, job.n)
         job.view_starts = <Py_ssize_t*>data(view_starts, job.n_views + 1, sizeof(Py_ssize_t))
         job.term_views = <Py_ssize_t*>data(term_views, job.n_terms, sizeof(Py_ssize_t))

@@ -229,10 +229,8 @@ void invert_lengths(const T* data, Layout rows, double* factors) {
   for (Index i = 0; i < rows.n; ++i) {
     const T* x = data + (rows.starts ? rows.starts[i] : i * rows.d);
     const Index size = rows.starts ? rows.starts[i + 1] - rows.starts[i] : rows.d;
-    double scale = 1, norm = squared_norm(x, size, scale);
-    if (norm < 1e-200 || norm > 1e200)
-      scale = norm < 1 ? 0x1p500 : 0x1p-600, norm = squared_norm(x, size, scale);
-    factors[i] = norm < 1e-300 ? 0 : scale / __builtin_sqrt(norm);
+    const auto [scale, rest] = ToUnitLength(x, size);
+    factors[i] = scale * rest > 1e300 ? 0 : scale * rest;
   }
 }
 

@@ -4,13 +4,10 @@ import numpy as np
 
 from libc.stdint cimport int32_t, int64_t
 
+from .buffers cimport Floats, floats
 from .cpu cimport level
 
 cdef extern from "kmeans.hpp" nogil:
-    cdef struct Floats "pyclust::Floats":
-        const void* data
-        bint is_single
-
     cdef struct Layout "pyclust::Layout":
         Py_ssize_t n, d
         const int64_t* starts
@@ -55,7 +52,6 @@ cdef class Rows:
     cdef object arrays  # keeps alive what the layout points to
 
     def __init__(self, rows, weights, factors, double scale):
-        cdef const float[::1] singles
         cdef const int64_t[::1] starts = None
         cdef const int32_t[::1] columns = None
         if isinstance(rows, np.ndarray):
@@ -65,11 +61,7 @@ cdef class Rows:
             starts = np.ascontiguousarray(rows.indptr, np.int64)
             columns = np.ascontiguousarray(rows.indices, np.int32)
             self.layout.starts, self.layout.columns = &starts[0], &columns[0]
-        if values.itemsize == 8:
-            self.values = Floats(doubles(values), False)
-        else:
-            singles = values
-            self.values = Floats(&singles[0], True)
+        self.values = floats(values)
         self.layout.n, self.layout.d = rows.shape
         self.layout.weights, self.layout.factors = doubles(weights), doubles(factors)
         self.layout.scale, self.size = scale, len(values)

@@ -1,7 +1,7 @@
 // Dense or CSR rows, and the exact float64 arithmetic of k-means on one of them.
 #pragma once
 
-#include "simd.hpp"
+#include "sums.hpp"
 
 namespace pyclust {
 
@@ -16,39 +16,6 @@ struct Layout {
 };
 
 namespace PYCLUST_LEVEL {
-
-// The sum of term(load, j) over j < size, where load(p) gives the doubles from p + j on.
-template <class Term>
-PYCLUST_INLINE double sum_over(Index size, Term term) {
-  constexpr int lanes = kLanes<double>;
-  double total = 0;
-  Index j = 0;
-  if (size >= lanes) {
-    const auto at = [&](Index first) {
-      return term([=](auto* p) { return load_as<double>(p + first); });
-    };
-    Vec<double> even = {}, odd = {};
-    for (; j + 2 * lanes <= size; j += 2 * lanes) even += at(j), odd += at(j + lanes);
-    if (j + lanes <= size) even += at(j), j += lanes;
-    total = sum_lanes(even + odd);
-  }
-  for (; j < size; ++j) total += term([=](auto* p) { return double(p[j]); });
-  return total;
-}
-
-template <class V>
-PYCLUST_INLINE V square(V value) {
-  return value * value;
-}
-
-template <class T>
-PYCLUST_INLINE double squared_norm(const T* x, Index d, double scale) {
-  return sum_over(d, [&](auto get) { return square(get(x) * scale); });
-}
-
-PYCLUST_INLINE double squared_gap(const double* a, const double* b, Index d, double scale) {
-  return sum_over(d, [&](auto get) { return square((get(a) - get(b)) * scale); });
-}
 
 template <class T>
 PYCLUST_INLINE void prefetch(const T* values, Index size) {

@@ -100,10 +100,26 @@ Index choose_centers(const Rows<T>& rows, Filter& filter, double* distances, con
   return count;
 }
 
+// With one trial there is nothing to compare, and no use for a filter.
+template <class T>
+Index draw_centers(const Rows<T>& rows, double* distances, const double* uniforms, Index count,
+                   double* center) {
+  Lottery<T> lottery(rows, distances);
+  for (Index added = 0; added < count; ++added, center += rows.d) {
+    if (!(lottery.count() > 0)) return added;
+    rows.copy(lottery.draw(uniforms[added]), center);
+    const double norm = rows.center_norm(center);
+    for (Index i = 0; i < rows.n; ++i)
+      distances[i] = min(distances[i], rows.distance(i, center, norm));
+  }
+  return count;
+}
+
 template <class T>
 Index add_centers(const T* data, Layout layout, double* distances, const double* uniforms,
                   Index count, Index trials, double* centers) {
   const Rows<T> rows(data, layout);
+  if (trials == 1) return draw_centers(rows, distances, uniforms, count, centers);
   return with_filter(rows, trials, [&](Filter& filter) {
     return choose_centers(rows, filter, distances, uniforms, count, trials, centers);
   });

@@ -34,10 +34,21 @@ __attribute__((noinline)) T direct_squares(const T* a, const T* b, Index d, T sc
   return squared_distance(a, b, d, scale);
 }
 
-// Fills `center` and `norms`, which start as zeros, and `panels`.
+// What `prepare_targets` keeps of m targets, laid out in the caller's memory.
 template <class T>
-void prepare_targets(const T* targets, Index m, Index d, Formula formula, T* center, T* norms,
-                     T* panels) {
+struct Prepared {
+  T *panels, *norms, *center;
+
+  Prepared(void* room, Index m, Index d)
+      : panels(static_cast<T*>(room)),
+        norms(panels + round_up(m, kPanelWidth<T>) * d),
+        center(norms + round_up(m, kPanelWidth<T>)) {}
+};
+
+template <class T>
+void prepare_targets(const T* targets, Index m, Index d, Formula formula, void* room) {
+  const auto [panels, norms, center] = Prepared<T>(room, m, d);
+  std::memset(norms, 0, (center + d - norms) * sizeof(T));
   const T scale = formula.scale, share = T(1) / m;
   if (formula.measure == kExpanded) {
     for (Index i = 0; i < m; ++i)
@@ -47,25 +58,28 @@ void prepare_targets(const T* targets, Index m, Index d, Formula formula, T* cen
   pack_targets(targets, m, d, center, scale, panels);
 }
 
-template <int Vectors, class T, class Fold>
+template <int Height, int Vectors, class T, class Fold>
 PYCLUST_INLINE void fold_tile(const T* rows, Index d, const T* panel, T* strip, Fold fold) {
-  Tile<T, kTileRows, Vectors> tile;
-  tile.fold(rows, d, 1, panel, kPanelWidth<T>, d, fold);
-  PYCLUST_UNROLL
-  for (int r = 0; r < kTileRows; ++r) {
+  for (int top = 0; top < kTileRows; top += Height) {
+    Tile<T, Height, Vectors> tile;
+    tile.fold(rows + top * d, d, 1, panel, kPanelWidth<T>, d, fold);
     PYCLUST_UNROLL
-    for (int v = 0; v < Vectors; ++v) store(strip + r * kStripWidth + v * kLanes<T>, tile.at[r][v]);
+    for (int r = 0; r < Height; ++r) {
+      PYCLUST_UNROLL
+      for (int v = 0; v < Vectors; ++v)
+        store(strip + (top + r) * kStripWidth + v * kLanes<T>, tile.at[r][v]);
+    }
   }
 }
 
-template <class T, class Fold>
+template <int Height, class T, class Fold>
 __attribute__((noinline)) void fold_strip(const T* rows, Index d, const T* panels, Index count,
                                           T* strip, Fold fold) {
   Index j = 0;
   for (; j + kPanelWidth<T> - kLanes<T> < count; j += kPanelWidth<T>)
-    fold_tile<kTileVectors>(rows, d, panels + j * d, strip + j, fold);
+    fold_tile<Height, kTileVectors>(rows, d, panels + j * d, strip + j, fold);
   for (Index lane = 0; j + lane < count; lane += kLanes<T>)
-    fold_tile<1>(rows, d, panels + j * d + lane, strip + j + lane, fold);
+    fold_tile<kTileRows, 1>(rows, d, panels + j * d + lane, strip + j + lane, fold);
 }
 
 // Measures kTileRows rows against `count` targets.
@@ -73,14 +87,17 @@ template <class T>
 void measure_strip(Measure measure, const T* rows, Index d, const T* panels, Index count,
                    T* strip) {
   using V = Vec<T>;
-  auto run = [&](auto fold) { fold_strip(rows, d, panels, count, strip, fold); };
+  auto run = [&](auto fold) { fold_strip<kTileRows>(rows, d, panels, count, strip, fold); };
+  // The mask for `abs` takes one register more than a whole tile leaves.
+  constexpr int half = kRegisters > 16 ? kTileRows : kTileRows / 2;
+  auto run_abs = [&](auto fold) { fold_strip<half>(rows, d, panels, count, strip, fold); };
   switch (measure) {
     case kSquares:
       return run(AddSquaredDifference{});
     case kAbsolute:
-      return run([](V total, V a, V b) { return total + abs(a - b); });
+      return run_abs([](V total, V a, V b) { return total + abs(a - b); });
     case kLargest:
-      return run([](V most, V a, V b) { return max(most, abs(a - b)); });
+      return run_abs([](V most, V a, V b) { return max(most, abs(a - b)); });
     default:
       return run(AddProduct{});
   }
@@ -137,8 +154,11 @@ __attribute__((noinline)) void finish_strip(const Formula& formula, const T* str
 
 // Writes the n × m matrix to `out`, or adds it.
 template <class T>
-void fill_pairwise(const T* rows, Index n, Index d, const T* targets, Index m, Formula formula,
-                   const T* center, const T* norms, const T* panels, bool add, T* out) {
+void fill_pairwise(const T* rows, Index n, Index d, const void* all_targets, Index m,
+                   Formula formula, void* room, bool add, void* entries) {
+  const auto [panels, norms, center] = Prepared<T>(room, m, d);
+  const T* const targets = static_cast<const T*>(all_targets);
+  T* const out = static_cast<T*>(entries);
   const T scale = formula.scale;
   const bool is_expanded = formula.measure == kExpanded;
   const Index sweep = targets_per_sweep<T>(d, kStripWidth);

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from cython cimport floating
-
+from .buffers cimport Floats, data, floats
 from .cpu cimport level
 from .pairs cimport aligned, padded
 
@@ -38,10 +37,8 @@ cdef class Pairwise:
     cdef int level
     cdef Py_ssize_t m, d, itemsize
     cdef object owners
-    cdef const void* targets
-    cdef void* panels
-    cdef void* norms
-    cdef void* center
+    cdef Floats targets
+    cdef void* room
 
     def __init__(
         self, targets, measure, finish="plain", *, scale=1, factor=1, offset=0, weight=1, degree=1
@@ -49,41 +46,23 @@ cdef class Pairwise:
         self.formula = Formula(
             MEASURES[measure], FINISHES[finish], scale, factor, offset, weight, degree
         )
-        self.level, self.itemsize = level, targets.itemsize
+        self.level, self.itemsize, self.targets = level, targets.itemsize, floats(targets)
         self.m, self.d = targets.shape
         if measure == "squares" and self.d >= FEWEST_FEATURES_TO_EXPAND:
             self.formula.measure = kExpanded
-        self.owners = targets, np.zeros((padded(self.m) + 1) * (self.d + 1) + 16, targets.dtype)
-        if self.itemsize == 4:
-            prepare[float](self, targets, self.owners[1])
-        else:
-            prepare[double](self, targets, self.owners[1])
+        size = (padded(self.m) + 1) * (self.d + 1) + 16
+        self.owners = targets, np.empty(size, targets.dtype)
+        self.room = aligned(data(self.owners[1], size, self.itemsize))
+        with nogil:
+            prepare_targets(self.level, self.targets, self.m, self.d, self.formula, self.room)
 
     def fill(self, rows, out, bint add=False):
         """Write the matrix of `rows`, which have the targets' type, to `out`, or add it."""
-        if rows.shape[1] != self.d or out.shape != (rows.shape[0], self.m):
-            raise ValueError(f"Rows of shape {rows.shape} do not fit {self.d} features.")
-        if self.itemsize == 4:
-            fill[float](self, rows, out, add)
-        else:
-            fill[double](self, rows, out, add)
-
-
-cdef prepare(Pairwise self, const floating[:, ::1] targets, floating[::1] room):
-    cdef floating* panels = <floating*>aligned(&room[0])
-    cdef floating* norms = panels + padded(self.m) * self.d
-    cdef floating* center = norms + padded(self.m)
-    self.targets, self.panels, self.norms, self.center = &targets[0, 0], panels, norms, center
-    with nogil:
-        prepare_targets(
-            self.level, &targets[0, 0], self.m, self.d, self.formula, center, norms, panels
-        )
-
-
-cdef fill(Pairwise self, const floating[:, ::1] rows, floating[:, ::1] out, bint add):
-    with nogil:
-        fill_pairwise(
-            self.level, &rows[0, 0], rows.shape[0], self.d, <const floating*>self.targets, self.m,
-            self.formula, <floating*>self.center, <floating*>self.norms, <floating*>self.panels,
-            add, &out[0, 0],
-        )
+        cdef Py_ssize_t n = len(rows)
+        cdef Floats values = Floats(data(rows, n * self.d, self.itemsize), self.targets.is_single)
+        cdef void* entries = data(out, n * self.m, self.itemsize)
+        with nogil:
+            fill_pairwise(
+                self.level, values, n, self.d, self.targets.data, self.m, self.formula, self.room,
+                add, entries,
+            )

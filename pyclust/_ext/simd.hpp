@@ -81,6 +81,11 @@ template <class T, class Stored>
 PYCLUST_INLINE Vec<T> load_as(const Stored* from) {
   Vec<Stored, kLanes<T>> stored;
   std::memcpy(&stored, from, sizeof stored);
+#ifdef __AVX2__
+  // GCC would convert each half by itself, and pass one of them through memory.
+  if constexpr (std::is_same_v<T, double> && std::is_same_v<Stored, float>)
+    return PYCLUST_X86(cvtps_pd)(stored);
+#endif
   return __builtin_convertvector(stored, Vec<T>);
 }
 

@@ -8,9 +8,9 @@ from scipy import sparse
 
 from .._core.arrays import is_dask
 from .._core.blocks import Block, Source, open_source
-from .._core.pairs import unit_rows
 from .._core.scaling import measure_extent
 from .._ext import fuzzy_sparse
+from .._ext.columns import unit_rows
 from .._ext.fuzzy import FuzzyRows
 from .._ext.pairwise import Pairwise
 from ..kmeans.points import Frame, Points

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
 from .._core.blocks import Block
-from .._core.pairs import unit_rows
+from .._ext.columns import unit_rows
 from ..distances import pairwise_distances
 from ..kmeans.start import kmeans_centers, nearest_center
 from .input_space import InputSpace

@@ -139,10 +139,10 @@ class Points:
 
     def survey(self, centers: np.ndarray) -> tuple[np.ndarray, float]:
         """Label every row with its nearest centre, and return the table of totals and the cost."""
-        return self.source.sum(_survey, self.frame, centers)
+        return self.source.sum(_survey, self.frame, centers, self.frame.origin)
 
     def least_cost(self, centers: np.ndarray) -> float:
-        return self.survey(centers)[1]
+        return self.source.sum(_survey, self.frame, centers, None)[1]
 
     def variance(self) -> float:
         """The mean of the features' scaled, unweighted variances."""
@@ -173,10 +173,12 @@ def _fill_nearest(block: Block, labels: np.ndarray, frame: Frame, centers: np.nd
     frame.view(block).assign(centers, labels)
 
 
-def _survey(block: Block, frame: Frame, centers: np.ndarray) -> tuple[np.ndarray, float]:
+def _survey(
+    block: Block, frame: Frame, centers: np.ndarray, origin: np.ndarray | None
+) -> tuple[np.ndarray, float]:
     labels = block.make_state("labels", np.int32)
     distances = np.empty(len(labels))
-    totals = frame.view(block).survey(centers, labels, distances, frame.origin)
+    totals = frame.view(block).survey(centers, labels, distances, origin)
     return totals, weighted_sum(distances, frame.weights(block))
 
 
