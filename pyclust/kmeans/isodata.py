@@ -10,6 +10,7 @@ from scipy.spatial.distance import pdist
 from .._core.base import TrainingSet
 from .._core.blocks import Block
 from .._core.validation import check_integer, check_number
+from ..distances import pairwise_distances
 from ..solvers import TrackedSolver
 from .base import IterativeClusterer
 from .lloyd import lloyd
@@ -41,7 +42,8 @@ class ISODATA(IterativeClusterer):
     init : {"k-means++", "random", "density"}, array or callable, default="k-means++"
         As for `KMeans`.
     min_size : float or None, default=None
-        A cluster of less weight is dropped. By default, a fiftieth of the first clusters' mean.
+        A cluster of less weight is dropped. By default, a fiftieth of the first clusters' mean,
+        and one stays if it lies so far out that it would make the nearest large one too wide.
     max_std : float or None, default=None
         A cluster is split along its widest feature if that feature's deviation is greater. By
         default 2σ, where σ is the lower quartile of the first clusters' widest deviations.
@@ -109,7 +111,7 @@ class ISODATA(IterativeClusterer):
             squares = points.source.sum(_squares, points.frame, settled)
             deviations = np.sqrt(squares / sizes[:, None]) / points.frame.scale
             limits = limits or self._limits(sizes, deviations)
-            centers = _drop(settled, sizes, limits)
+            centers = _drop(settled, sizes, limits, spares_far=self.min_size is None)
             if centers is None:
                 centers = _merge(settled, sizes, limits, points.frame.scale)
             may_split &= centers is not None or squares.sum() < 0.99 * lowest_costs.get(
@@ -147,9 +149,17 @@ def _squares(block: Block, frame: Frame, centers: np.ndarray) -> np.ndarray:
     return frame.view(block).scatter(centers, block.state["labels"])
 
 
-def _drop(centers: np.ndarray, sizes: np.ndarray, limits: _Limits) -> np.ndarray | None:
-    count = min((sizes < limits.min_size).sum(), len(centers) - limits.fewest)
-    return np.delete(centers, np.argsort(sizes, kind="stable")[:count], 0) if count > 0 else None
+def _drop(
+    centers: np.ndarray, sizes: np.ndarray, limits: _Limits, spares_far: bool
+) -> np.ndarray | None:
+    order = np.argsort(sizes, kind="stable")
+    small, large = np.split(order, [np.count_nonzero(sizes < limits.min_size)])
+    if spares_far and len(small) and len(large):
+        gaps = pairwise_distances(centers[small], centers[large], n_jobs=1)
+        shares = sizes[small] / sizes[large[gaps.argmin(axis=1)]]
+        small = small[gaps.min(axis=1) * np.sqrt(shares) <= limits.max_std]
+    dropped = small[: max(0, len(centers) - limits.fewest)]
+    return np.delete(centers, dropped, 0) if len(dropped) else None
 
 
 def _merge(

@@ -14,6 +14,8 @@ from .._core.scaling import measure_extent
 from .._core.validation import check_number, require_center_memory
 from .._ext.kmeans import Rows
 
+_N_PAIRS, _INFLATED = 16, 100
+
 
 @dataclass(frozen=True, slots=True)
 class Frame:
@@ -153,7 +155,20 @@ class Points:
 
     def tolerance(self, tol: float) -> float:
         """The sum of squared shifts that `tol` stands for."""
-        return check_number("tol", tol, least=0) and tol * self.variance()
+        if not check_number("tol", tol, least=0):
+            return 0.0
+        variance, usual = self.variance(), self._usual_variance()
+        # A variance that a few far values have made would stop the iterations after the first.
+        return tol * (usual if 0 < _INFLATED * usual < variance else variance)
+
+    def _usual_variance(self) -> float:
+        """Roughly, from the median of a few pairs of dense rows; 0 if they cannot tell."""
+        step = self.source.n_rows // (2 * _N_PAIRS)
+        if not step or self.is_sparse or self.frame.spherical:
+            return 0.0
+        rows = self.source.take(slice(0, 2 * _N_PAIRS * step, step))[0]
+        gaps = np.subtract(rows[:_N_PAIRS], rows[_N_PAIRS:], dtype=float) * self.frame.scale
+        return sorted(np.vecdot(gaps, gaps).tolist())[_N_PAIRS // 2] / 2 / rows.shape[1]
 
     def farthest(self, centers: np.ndarray, count: int) -> tuple[np.ndarray, ...]:
         """The distances, numbers and labels of the rows farthest from their own centres."""

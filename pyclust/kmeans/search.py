@@ -24,6 +24,7 @@ _ROUGHLY, _CLOSELY = (8, 3e-3), (20, 3e-4)
 _LOWER = 1 - 1e-6  # so that rounding does not choose among equal costs
 _SPARED = 1e300  # the use of a centre that is to stay
 _PATIENCE = 8  # rounds in a row that gain next to nothing
+_FAINT = 1e-20  # a scaled, squared distance that float32 loses beside the rows' whole range
 _LARGE_GAIN = 0.02  # of the cost: a sign that whole clusters are still being found
 
 
@@ -43,6 +44,7 @@ class Search:
         self._rows, self._weights = points.as_one_block()
         self._size = self._rows.size
         self._work = (self._size + 8 * points.source.n_rows) * (k + 16)
+        self.has_vast_gaps = False  # between the seeds, beside their distances to their rows
 
     def seed(self) -> np.ndarray:
         """Greedy k-means++. It gives fewer than k centres if there are fewer distinct rows."""
@@ -50,7 +52,9 @@ class Search:
         first = self._rows.add_centers(distances, self._rng.random((1, 1)))
         if not len(first):  # Under cosine, a sample may hold nothing but zeros.
             return self._points.as_centers(np.arange(1))
-        return self._grow(first, distances, self._draw(self._k - 1))
+        centers = self._grow(first, distances, self._draw(self._k - 1))
+        self.has_vast_gaps = 0 < distances.max() < _FAINT
+        return centers
 
     def improve(self, centers: np.ndarray, n_rounds: int, most_rounds: int) -> np.ndarray:
         """Each round tries a swap of either kind, and keeps the best that it has seen.

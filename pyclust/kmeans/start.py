@@ -12,6 +12,7 @@ from .._core.blocks import Source, sample_indices
 from .._core.validation import check_choice, check_integer, check_rows, is_auto
 from .._ext.kmeans import Rows
 from .density import density_peaks
+from .gaps import ClosedGaps
 from .points import Points, padded
 from .sample import uniform_sample, weighted_sample
 from .search import Search
@@ -137,9 +138,12 @@ def search_centers(
     centers = search.seed()
     if len(centers) < k or k == 1 or not refine:
         return padded(centers, k)
-    if sample_size:
-        return search.improve(centers, 1, 1)
-    return search.improve(centers, _rounds(n_rows, points, k), _MOST_ROUNDS)
+    rounds = (1, 1) if sample_size else (_rounds(n_rows, points, k), _MOST_ROUNDS)
+    if not search.has_vast_gaps or points.is_sparse or points.frame.spherical:
+        return search.improve(centers, *rounds)
+    gaps = ClosedGaps.around(points, centers)
+    search = Search(gaps.points, k, rng, max_iter)
+    return gaps.reopen(search.improve(gaps.moved.copy(), *rounds))
 
 
 def _sample_size(n_rows: int, k: int) -> int:

@@ -9,8 +9,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.datasets import load_digits
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import adjusted_rand_score
 
-from pyclust import BisectingKMeans, KMeans, MiniBatchKMeans, SequentialKMeans
+from pyclust import ISODATA, BisectingKMeans, KMeans, MiniBatchKMeans, SequentialKMeans
 from tests.kmeans.reference import blobs
 from tests.support import PAIRS, groups
 
@@ -176,3 +177,22 @@ def test_equal_weighted_rows_are_not_bisected_for_ever(seed):
     with pytest.warns(ConvergenceWarning, match="only 6 distinct"):
         model = BisectingKMeans(8, random_state=seed).fit(rows, sample_weight=rng.random(33))
     assert model.n_iter_ < 10
+
+
+@pytest.mark.parametrize("cls", [KMeans, MiniBatchKMeans, ISODATA])
+@pytest.mark.parametrize(("far", "dtype"), [(1e9, float), (9.97e36, np.float32), (-1e100, float)])
+def test_swaps_find_every_cluster_beside_a_fill_value(cls, far, dtype):
+    rng = np.random.default_rng(0)
+    truth = rng.choice(40, 6000, p=np.arange(5, 45) / 980)
+    rows = rng.normal(12 * np.c_[truth % 7, truth // 7]).astype(dtype)
+    rows[0, 1], truth[0] = far, 40
+    for seed in range(3):
+        assert groups(cls(41, random_state=seed).fit(rows).labels_) == groups(truth)
+
+
+def test_a_missing_value_code_does_not_end_the_iterations_early():
+    rows = np.random.default_rng(0).normal(size=(5000, 3))
+    expected = KMeans(6, init=rows[:6], tol=0).fit(rows).labels_
+    spoilt = np.r_[rows, np.full((20, 3), -9999)]
+    model = KMeans(7, init=spoilt[[*range(6), -1]]).fit(spoilt)
+    assert adjusted_rand_score(model.labels_[:5000], expected) > 0.9
