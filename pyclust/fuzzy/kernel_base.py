@@ -8,7 +8,7 @@ import numpy as np
 from .._core.arrays import take
 from .._core.base import TrainingSet
 from .._core.blocks import sample_indices
-from .._core.validation import check_choice, check_integer, is_auto
+from .._core.validation import check_choice, check_flag, check_integer, is_auto
 from ..kernels import RBF, Kernel, Sum, resolve
 from .base import SpaceClusterer, scatters
 from .feature_space import FeatureSpace
@@ -37,8 +37,7 @@ class KernelClusterer(SpaceClusterer):
 
     def _make_space(self, samples: Samples) -> Space:
         place = check_choice("centers", self.centers, ("auto", "input", "feature"))
-        if not isinstance(self.learn_weights, bool | np.bool_):
-            raise ValueError(f"learn_weights must be True or False, not {self.learn_weights!r}.")
+        check_flag("learn_weights", self.learn_weights)
         kernel: Any = "precomputed" if self._is_precomputed else self._resolve(samples)
         self.kernel_ = kernel
         allows_input = not isinstance(kernel, str) and allows_input_centers(kernel)
@@ -75,8 +74,8 @@ class KernelClusterer(SpaceClusterer):
             return spec
         sample, name = samples.small, spec if isinstance(spec, str) else None
         rows, weights = sample.rows, sample.weights
-        if self._is_robust() and name != "linear" and not sample.is_near.all():
-            rows, weights = rows[sample.is_near], sample.shares()[sample.is_near]
+        if self._is_robust() and name != "linear" and not (usual := self._usual(samples)).all():
+            rows, weights = rows[usual], sample.shares()[usual]
 
         def width(some_rows: np.ndarray) -> float:
             gaussian: Any = resolve("rbf", some_rows, weights)
@@ -95,6 +94,10 @@ class KernelClusterer(SpaceClusterer):
         except ValueError as error:
             error.add_note("This estimator also takes 'two-rbf', 'per-column' and 'precomputed'.")
             raise
+
+    def _usual(self, samples: Samples) -> np.ndarray:
+        """The rows of the small sample that set a robust width."""
+        return samples.small.is_near
 
     def _feature_space(self, kernel: Kernel, samples: Samples) -> FeatureSpace:
         definite = is_definite(kernel)

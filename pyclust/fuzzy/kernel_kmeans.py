@@ -2,7 +2,13 @@
 
 from dataclasses import KW_ONLY, dataclass
 
+import numpy as np
+
 from .kernel_base import KernelClusterer
+from .samples import Samples
+from .space import Space
+
+_GAUSSIANS = ("rbf", "two-rbf", "per-column")
 
 
 @dataclass(repr=False, eq=False)
@@ -16,7 +22,7 @@ class KernelKMeans(KernelClusterer):
     ----------
     kernel, centers, n_landmarks
         As in `KernelFuzzyCMeans`, but centres lie in the feature space by default, and a named
-        Gaussian is √2 times as wide.
+        Gaussian is √2 times as wide. Far, isolated rows set neither that width nor the start.
     n_clusters, init, solver, max_iter, random_state, n_jobs, verbose
         As in `FuzzyCMeans`.
 
@@ -48,3 +54,16 @@ class KernelKMeans(KernelClusterer):
     @property
     def inertia_(self) -> float:
         return self.objective_
+
+    def _make_space(self, samples: Samples) -> Space:
+        # Only a Gaussian bounds a far row's cost. Under other kernels it earns a centre.
+        is_gaussian = isinstance(self.kernel, str) and self.kernel in _GAUSSIANS
+        self._has_strays = is_gaussian and bool(samples.small.is_stray.any())
+        return super()._make_space(samples)
+
+    def _is_robust(self) -> bool:
+        return self._has_strays
+
+    def _usual(self, samples: Samples) -> np.ndarray:
+        """A small, far cluster must count too, or the kernel is too narrow to find it."""
+        return ~samples.small.is_stray

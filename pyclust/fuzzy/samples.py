@@ -16,6 +16,7 @@ from .space import Space
 _ROWS_FOR_SCALES, _ROWS_FOR_START = 2500, 10_000
 _N_NEIGHBORS, _NEIGHBOR_ROWS = 10, 1000
 _FAR = 3
+_SWOLLEN = 0.25  # of the variance
 
 
 @dataclass
@@ -47,6 +48,18 @@ class Sample:
     def is_near(self) -> np.ndarray:
         """Whether a row is no far outlier."""
         return self.is_within(_FAR)
+
+    @cached_property
+    def is_stray(self) -> np.ndarray:
+        """Whether a row is far and has no close neighbours, if such rows swell the variance."""
+        is_stray, (radii, most) = ~self.is_near, self._radii
+        if is_stray.any():
+            count = min(_N_NEIGHBORS, len(radii) - 1)
+            reach = mean_neighbor_distance(self.rows, count, self.rows[is_stray], n_jobs=1)
+            is_stray[is_stray] = reach > most
+            squares = self.shares() * np.square(radii / radii.max())
+            is_stray &= squares[is_stray].sum() > _SWOLLEN * squares.sum()
+        return is_stray
 
     def is_within(self, reach: float) -> np.ndarray:
         """Whether a row is within `reach` times the radius that holds 85% of the weight."""

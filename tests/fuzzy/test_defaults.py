@@ -86,6 +86,11 @@ def test_far_outliers_do_no_harm(cls, reach, k, d, n):
     assert agreement(cls(k, random_state=0), X, classes) > 0.99
 
 
+@pytest.mark.parametrize("reach", [100, 1000, 1e9])
+def test_far_outliers_set_neither_the_width_nor_the_start_of_kernel_kmeans(reach):
+    assert agreement(KernelKMeans(5, random_state=0), *blobs_with_outliers(reach=reach)) > 0.99
+
+
 @every_robust
 def test_a_far_clump_is_a_cluster_only_if_there_is_a_centre_to_spare(cls):
     centers = [[0, 0], [10, 0], [0, 10], [300, 300]]

@@ -243,7 +243,7 @@ def test_a_graph_without_loops_is_not_taken_for_distances():
 
 def test_rows_that_the_kernel_cannot_tell_apart_are_not_called_equal():
     with pytest.warns(ConvergenceWarning, match="far outlier sets the scale"):
-        KernelKMeans(8, random_state=0).fit(np.r_[IRIS, [[1e20] * 4]])
+        KernelKMeans(8, kernel=RBF(1e15), random_state=0).fit(np.r_[IRIS, [[1e20] * 4]])
 
 
 def test_a_large_fit_stays_under_2_gb():
