@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 
@@ -8,13 +9,16 @@ import pytest
 import scipy.linalg  # noqa: F401
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.base import clone
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from pyclust import KMeans
+from pyclust import ORCLUS, KernelKMeans, KMeans, pairwise_distances
+from pyclust._core import linalg, memory, threads, validation
 from pyclust._core.blocks import Source
 from pyclust._core.scaling import measure_extent
 from pyclust._core.threads import resolve_jobs, run_in_order, single_threaded_blas
 from pyclust._core.validation import check_rows, require_finite
+from tests.estimators import assert_same_bits
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -125,3 +129,61 @@ def test_weights_may_be_passed_by_position():
     model = KMeans(2, init=[[0], [10]])
     assert model.fit_transform(X, None, weights)[0, 0] == 0.75
     assert model.fit_predict(X, None, weights).tolist() == [0, 0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("ending", "status", "output"),
+    [("raise", -signal.SIGINT, "stopped\n"), ("release.set()", 0, "stopped\nfinished\n")],
+)
+def test_ctrl_c_leaves_a_long_call_and_only_an_ordinary_exit_waits_for_it(ending, status, output):
+    code = f"""if True:
+        import signal, threading, time
+        from pyclust._core.threads import interruptibly
+
+        def long_call():
+            time.sleep(0.1)
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            release.wait()
+            time.sleep(0.2)
+            print("finished")
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        release = threading.Event()
+        try:
+            interruptibly(long_call)
+        except KeyboardInterrupt:
+            print("stopped")
+            {ending}
+    """
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stdout) == (status, output)
+
+
+def test_large_factorisations_run_aside_and_give_the_same_bits(monkeypatch):
+    X = np.random.default_rng(0).normal(size=(200, 4))
+    models = (
+        ORCLUS(2, n_dims=2, n_init=1, random_state=0),
+        KernelKMeans(n_landmarks=20, random_state=0),
+    )
+    expected, started, detached = [clone(each).fit(X) for each in models], [], threads._detached
+    monkeypatch.setattr(linalg, "_LONG", 0)
+    monkeypatch.setattr(threads, "_detached", lambda call: started.append(call) or detached(call))
+    for model, same in zip(models, expected, strict=True):
+        started.clear()
+        assert_same_bits(model.fit(X), same)
+        assert started
+
+
+@pytest.mark.parametrize("cap", ["container", "ulimit"])
+def test_a_job_above_a_cap_on_memory_is_refused(cap, monkeypatch, tmp_path):
+    resource = pytest.importorskip("resource")
+    if cap == "container":
+        (tmp_path / "none").write_text("max\n")
+        (tmp_path / "some").write_text("100000000\n")
+        paths = [tmp_path / name for name in ("absent", "none", "some")]
+        monkeypatch.setattr(memory, "_CONTAINER_LIMITS", paths)
+    else:
+        monkeypatch.setattr(resource, "getrlimit", lambda _: (10**8, resource.RLIM_INFINITY))
+    monkeypatch.setattr(validation, "memory_limit", memory.memory_limit.__wrapped__)
+    with pytest.raises(ValueError, match=r"needs 0.2 GB.*may use 0.1 GB"):
+        pairwise_distances(np.zeros((5000, 1)))

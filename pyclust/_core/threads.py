@@ -1,15 +1,20 @@
 """Threads whose number never shows in a result."""
 
+import atexit
 import os
+import sys
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
+from functools import cache, partial
 from numbers import Integral
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_DETACHED = "pyclust detached"
 
 
 def resolve_jobs(n_jobs: int | None) -> int:
@@ -36,12 +41,15 @@ def run_in_order(
     items: Sequence[Item],
     accept: Callable[[Result], object],
     n_threads: int,
+    *,
+    are_long: bool = False,
 ) -> None:
     """Call `accept(work(item))` for every item: `work` on any thread, `accept` in item order.
 
-    The calling thread takes items too, so it meets Ctrl-C after each one.
+    The calling thread takes items too, so it meets Ctrl-C after each one. If they `are_long`, it
+    only waits, and Ctrl-C abandons those that have begun.
     """
-    if n_threads == 1 or len(items) <= 1:
+    if (n_threads == 1 or len(items) <= 1) and not are_long:
         for item in items:
             accept(work(item))
         return
@@ -69,6 +77,15 @@ def run_in_order(
             with lock:
                 waiting.clear()  # After an error, the other threads stop too.
 
+    if are_long:
+        try:
+            for helper in [_detached(take_items) for _ in range(min(n_threads, len(items)))]:
+                helper.result()
+        finally:
+            with lock:
+                waiting.clear()
+        return
+
     helpers = [_pool().submit(take_items) for _ in range(min(n_threads, len(items)) - 1)]
     try:
         take_items()
@@ -80,7 +97,33 @@ def run_in_order(
 
 def interruptibly(function: Callable[..., Result], *arguments: Any, **keywords: Any) -> Result:
     """Make a long library call on another thread, so that this one meets Ctrl-C."""
-    return _pool().submit(function, *arguments, **keywords).result()
+    if threading.current_thread() is not threading.main_thread():
+        return function(*arguments, **keywords)
+    return _detached(partial(function, *arguments, **keywords)).result()
+
+
+def _detached(call: Callable[[], Result]) -> Future[Result]:
+    """Start a call on a thread that, unlike the pool's, need not keep the process alive."""
+    future: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(call())
+        except BaseException as error:
+            future.set_exception(error)
+
+    # The context holds NumPy's error state.
+    threading.Thread(target=copy_context().run, args=[run], name=_DETACHED, daemon=True).start()
+    return future
+
+
+@atexit.register
+def _wait_for_detached() -> None:
+    """An ordinary exit frees BLAS's buffers under a running call. One by Ctrl-C does not."""
+    if getattr(sys, "last_type", None) is not KeyboardInterrupt or hasattr(sys, "ps1"):
+        for thread in threading.enumerate():
+            if thread.name == _DETACHED:
+                thread.join()
 
 
 @cache

@@ -1,10 +1,9 @@
 """Checks of data and arguments, each with an error that names the cause."""
 
 import math
-import os
 import sys
 from collections.abc import Collection, Sequence
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from sklearn.utils import check_array
 from .._ext.columns import all_finite, from_fortran
 from .arrays import RowError, beside, chunked, collect, hold, is_dask, map_rows
 from .blocks import Block, open_source
+from .memory import memory_limit
 from .scratch import is_mapped, require_disk
 
 Seed = int | np.random.Generator | np.random.RandomState | None
@@ -194,7 +194,7 @@ def is_auto(value: object) -> bool:
 
 
 def check_flag(name: str, value: Any) -> bool:
-    if value not in (True, False):
+    if not isinstance(value, (np.bool_, *_NUMBERS)) or value not in (0, 1):
         raise ValueError(f"{name} must be True or False, not {value!r}.")
     return bool(value)
 
@@ -215,19 +215,12 @@ def check_seed(seed: Any) -> Seed:
     )
 
 
-@cache
-def _installed_memory() -> float:
-    if not hasattr(os, "sysconf"):
-        return math.inf
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-
-
 def require_memory(n_bytes: float, job: str, way_out: str) -> None:
-    """Refuse a job that is larger than the machine's memory, before it allocates."""
-    if n_bytes > _installed_memory():
+    """Refuse a job that is larger than the memory, before it allocates."""
+    if n_bytes > (limit := memory_limit()):
         raise ValueError(
-            f"{job} needs {n_bytes / 1e9:,.1f} GB of memory, and this machine has "
-            f"{_installed_memory() / 1e9:,.1f} GB. {way_out}"
+            f"{job} needs {n_bytes / 1e9:,.1f} GB of memory, and this process may use "
+            f"{limit / 1e9:,.1f} GB. {way_out}"
         )
 
 

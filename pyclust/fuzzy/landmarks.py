@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._core import linalg
 from ..kernels import Kernel, Polynomial, Sigmoid
 
 _LEAST_EIGENVALUE = 1e-10  # as a share of the greatest
@@ -76,14 +77,14 @@ def known_norm(matrix: np.ndarray, columns: np.ndarray) -> float | None:
         )
     if np.ptp(diagonal) > rounding * diagonal.max():
         return None
-    spectrum = np.linalg.eigvalsh(square)
+    spectrum = linalg.eigvalsh(square)
     return float(diagonal.max()) if spectrum[0] >= -rounding * spectrum[-1] else None
 
 
 def _are_distances(square: np.ndarray) -> bool:
     """A graph has a zero diagonal too, but once centred, only distances are mostly negative."""
     means = square.mean(axis=0)
-    spectrum = np.linalg.eigvalsh(square - means - means[:, None] + means.mean())
+    spectrum = linalg.eigvalsh(square - means - means[:, None] + means.mean())
     return bool(-spectrum[0] > 2 * spectrum[-1])
 
 
@@ -91,7 +92,7 @@ def inverse_root(gram: np.ndarray, most: int | None = None) -> np.ndarray:
     """K^(−½) on the positive eigenvalues of K, or on the `most` greatest, less a rotation."""
     if not np.isfinite(gram).all():
         raise overflow_error()
-    values, vectors = np.linalg.eigh(gram.astype(np.float64, copy=False))
+    values, vectors = linalg.eigh(gram.astype(np.float64, copy=False))
     floor = max(_LEAST_EIGENVALUE, 10 * float(np.finfo(gram.dtype).eps)) * max(values[-1], 0)
     kept = np.flatnonzero(values > floor)[-(most or len(values)) :]
     return vectors[:, kept] / np.sqrt(values[kept]) if len(kept) else np.zeros((len(gram), 1))

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from .._core import linalg
 from .._core.base import TrainingSet
 from .._core.progress import steps
 from .._core.validation import check_integer, require_memory
@@ -111,7 +112,7 @@ class ORCLUS(PrototypeClusterer):
             fit.labels = table.nearest(fit.model)[0]
         self._keep(table, fit)
         if chosen:
-            self.subspaces_ = self._frame.widen(np.linalg.qr(self._model.subspaces.mT).Q.mT)
+            self.subspaces_ = self._frame.widen(linalg.qr(self._model.subspaces.mT).Q.mT)
 
 
 def _shrink(sample: Table, n_seeds: int, k: int, n_dims: int, rng: np.random.Generator) -> Fit:
@@ -137,7 +138,7 @@ def _count_tight(sample: Table, fit: Fit) -> float:
         is_core[own] = costs[own] <= np.quantile(costs[own], _CORE)
     scatters = Scatters.of(sample.take(np.flatnonzero(is_core)), fit.labels[is_core])
     overall = covariance(sample)
-    variances, directions = np.linalg.eigh(scatters.covariances)
+    variances, directions = linalg.eigh(scatters.covariances)
     return (variances < _TIGHT * (directions * (overall @ directions)).sum(1)).sum(1).min()
 
 
@@ -149,7 +150,7 @@ def _misfit(sample: Table, labels: np.ndarray) -> float:
     )
     # Tied values must not pass for an infinitely tight cluster.
     floors = np.diag(sample.overall[1] * sample.tie_chances)
-    variances = np.linalg.eigvalsh(forward.T @ (scatters.covariances + floors) @ forward)
+    variances = linalg.eigvalsh(forward.T @ (scatters.covariances + floors) @ forward)
     volumes = np.log(variances.clip(_LEAST_VARIANCE)).sum(1) / 2
     shares = scatters.weights / scatters.weights.sum()
     return shares @ (volumes - np.log(shares))

@@ -5,12 +5,14 @@ from typing import Any, Self
 
 import numpy as np
 
+from .._core import linalg
 from .._core.threads import resolve_jobs, run_in_order
 from .models import Bases
 from .table import Table
 
 _PARTNERS = 8  # Each cluster's unions are measured exactly with this many others.
 _TASK_WORK = 2**19
+_LONG_WORK = 2**32  # multiply-adds, which Ctrl-C should not wait for
 
 
 @dataclass
@@ -36,8 +38,10 @@ class Scatters:
             return total, mean, rows.T @ rows / total
 
         found: list[tuple] = []
+        are_long = table.rows.size * table.n_features > _LONG_WORK
         n_threads = resolve_jobs(table.n_jobs) if table.rows.size > _TASK_WORK else 1
-        run_in_order(describe, [each for each in groups if len(each)], found.append, n_threads)
+        groups = [each for each in groups if len(each)]
+        run_in_order(describe, groups, found.append, n_threads, are_long=are_long)
         weights, means, covariances = map(np.array, zip(*found, strict=True))
         return cls(weights, means, covariances, table.n_jobs)
 
@@ -78,7 +82,7 @@ class Scatters:
 
     def _energies(self, first: np.ndarray, second: np.ndarray, rank: int) -> np.ndarray:
         def measure(part: slice) -> np.ndarray:
-            return np.linalg.eigvalsh(self._union(first[part], second[part])[2])[:, :rank].sum(1)
+            return linalg.eigvalsh(self._union(first[part], second[part])[2])[:, :rank].sum(1)
 
         return self._in_parts(measure, len(first))
 
@@ -96,9 +100,10 @@ class Scatters:
         size = 1 + _TASK_WORK // self.means.shape[1] ** 3
         parts = [slice(start, start + size) for start in range(0, count, size)]
         results: list[np.ndarray] = []
-        run_in_order(solve, parts, results.append, resolve_jobs(self.n_jobs))
+        are_long = linalg.is_long(self.covariances[0])
+        run_in_order(solve, parts, results.append, resolve_jobs(self.n_jobs), are_long=are_long)
         return np.concatenate(results)
 
 
 def _tightest(covariances: np.ndarray, rank: int) -> np.ndarray:
-    return np.ascontiguousarray(np.linalg.eigh(covariances)[1][..., :rank].mT)
+    return np.ascontiguousarray(linalg.eigh(covariances)[1][..., :rank].mT)

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._core.base import TrainingSet
 from .._core.blocks import sample_indices
-from .._core.validation import check_integer, require_memory
+from .._core.validation import check_flag, check_integer, require_memory
 from ..kmeans.points import Points
 from ..kmeans.start import kmeans_centers, nearest_center, search_centers
 from ..solvers import TrackedSolver
@@ -42,8 +42,7 @@ class StagedClusterer(PrototypeClusterer):
 
     def _fit(self, training: TrainingSet) -> None:
         check_integer("max_iter", self.max_iter)
-        if not isinstance(self.refine, bool | np.bool_):
-            raise ValueError(f"refine must be True or False, not {self.refine!r}.")
+        check_flag("refine", self.refine)
         solver, rng, (n, d) = TrackedSolver(self.solver), training.rng, training.rows.shape
         chosen = sample_indices(n, check_integer("max_samples", self.max_samples, 2), rng)
         self.n_neighbors_ = self._count_neighbors(min(n, self.max_samples))

@@ -9,6 +9,7 @@ from typing import Self
 
 import numpy as np
 
+from .._core import linalg
 from .models import Bases
 from .scatters import Scatters
 from .table import Table
@@ -74,7 +75,7 @@ class Whitening:
     def of(cls, sample: Table, columns: np.ndarray) -> Self:
         mean, variance = sample.overall
         view = View(columns, np.sqrt(variance))
-        variances, directions = np.linalg.eigh(covariance(view.enter(sample)))
+        variances, directions = linalg.eigh(covariance(view.enter(sample)))
         varies = variances > _FLAT * variances[-1]
         deviations, axes = np.sqrt(variances[varies, None]), view.widen(directions.T[varies])
         return cls(mean, (axes / deviations / view.units).T, axes * deviations * view.units)
@@ -94,7 +95,7 @@ class Whitening:
 
 def whitenings(sample: Table, fewest: int) -> list[Whitening]:
     """Of all columns if some direction is much the narrower, and of those that are not tied."""
-    least, most = np.linalg.eigvalsh(covariance(sample))[[0, -1]]
+    least, most = linalg.eigvalsh(covariance(sample))[[0, -1]]
     sets = _column_sets(sample, fewest)[0 if most > _ONE_SCALE**2 * least else 1 :]
     return [Whitening.of(sample, columns) for columns in sets]
 

@@ -107,7 +107,7 @@ def test_a_full_disk_is_reported(mapped, monkeypatch):
 
 def test_only_an_estimator_that_needs_all_rows_minds_the_memory(mapped, monkeypatch):
     X = mapped(BLOBS)
-    monkeypatch.setattr(validation, "_installed_memory", lambda: X.nbytes // 2)
+    monkeypatch.setattr(validation, "memory_limit", lambda: X.nbytes // 2)
     with pytest.raises(ValueError, match="BisectingKMeans needs all rows at once"):
         BisectingKMeans(3).fit(X)
     assert len(KMeans(3, random_state=0).fit(X).labels_) == N_ROWS

@@ -206,6 +206,6 @@ def test_an_oversized_file_is_refused_before_it_is_read(path, monkeypatch):
     )
     with pytest.raises(ValueError, match="not 8 bytes"):
         load(path)
-    monkeypatch.setattr(validation, "_installed_memory", lambda: 100)
+    monkeypatch.setattr(validation, "memory_limit", lambda: 100)
     with pytest.raises(ValueError, match=r"needs .* of memory"):
         load(FOLDER / "KMeans.pyclust")
