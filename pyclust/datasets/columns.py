@@ -21,6 +21,7 @@ _ROW_NUMBER_NAMES = re.compile(
     r"|(row|sample|obs|observation|case|subject) ?(number|no[.]?|id|names)?"
 )
 _DATE_NAMES = re.compile(r"(.+ )?date|datum|.*日期")
+_OTHER_SIGN = re.compile(r"^\((.*[.,].*)\)$|^(.*[.,].*)-$")
 _CLASS_NAMES = re.compile(r"labels?|class|target|cluster( \d+)?|类别|标签")
 
 
@@ -71,9 +72,9 @@ class Column:
         if self.is_empty:
             return "empty"
         if not are_mostly_numbers(self.cells, self.values):
-            # Numbers with the other decimal mark are bad cells, not text.
-            sample = self.cells.drop_null()[:_SAMPLED_CELLS].to_pylist()
-            return None if are_numbers(map(str, sample)) else "text"
+            # Numbers with the other decimal mark, or an accountant's sign, are bad cells, not text.
+            sample = map(str, self.cells.drop_null()[:_SAMPLED_CELLS].to_pylist())
+            return None if are_numbers(_OTHER_SIGN.sub(r"\1\2", c) for c in sample) else "text"
         values, name = self.values, None if self.name is None else fold(self.name)
         if self._is_count():
             return "row numbers"

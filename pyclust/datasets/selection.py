@@ -18,7 +18,7 @@ class Request:
     @property
     def names(self) -> tuple[str, ...]:
         every = self.label, *(self.columns or ()), *(self.like or ())
-        return tuple(each for each in every if isinstance(each, str))
+        return tuple(str(each) for each in every if each is not None)
 
 
 class Selection:

@@ -2,7 +2,9 @@ import datetime
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
+import xlwt
 from scipy import sparse
 from scipy.io import savemat
 
@@ -49,6 +51,28 @@ def test_a_sheet_with_a_title_a_margin_and_numbers_typed_as_text(tmp_path, spell
     np.testing.assert_array_equal(data.X, X)
     assert (data.y.tolist(), data.left_out) == (CLASSES, {"day": "text"})
     assert "sheet 'Data'" in data.notes[0]
+
+
+def old_workbook(path, rows):
+    book, dates = xlwt.Workbook(), xlwt.easyxf(num_format_str="DD.MM.YYYY")
+    sheet = book.add_sheet("Data")
+    for i, row in enumerate(rows):
+        for j, cell in enumerate(row):
+            sheet.write(i, j, cell, *[dates] * isinstance(cell, datetime.date))
+    book.save(path)
+
+
+def open_document(path, rows):
+    pd.DataFrame(rows).to_excel(path, header=False, index=False, engine="odf")
+
+
+@pytest.mark.parametrize(("name", "write"), [("a.xls", old_workbook), ("a.ods", open_document)])
+def test_the_other_kinds_of_workbook(tmp_path, name, write):
+    write(tmp_path / name, sheet_rows())
+    data = read_table(tmp_path / name, label="kind")
+    np.testing.assert_array_equal(data.X, X)
+    assert (data.y.tolist(), data.left_out) == (CLASSES, {"day": "text"})
+    assert data.X.index.tolist() == [4, 5, 6, 7]
 
 
 def test_a_sheet_is_picked_and_its_bad_cell_named(tmp_path):

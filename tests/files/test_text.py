@@ -62,6 +62,8 @@ SAVED_FORMS = {
     "totals": with_first_column("id", "1234") + "Total:,6.75,1234.38,\n",
     "notes below": CLEAN + "\nSource: survey\nAll masses in g\n",
     "dates as numbers": with_first_column("Start date", ["45352", "45360", "45361", "45370"]),
+    "dates in words": with_first_column("day", ["1 Mar 2024"] * 4).replace(",", "\t"),
+    "times in words": with_first_column("time", ["Fri 20240301001 at noon"] * 4),
     "text column": with_first_column("note", ["x;y", '"p,\nq"', "", "z"]),
 }
 
@@ -123,6 +125,30 @@ def test_numbers_as_names_are_not_clustered_as_a_row(read, names, is_whole):
 def test_one_column_with_decimal_commas_is_not_split(read, header):
     assert read(header + "1,5\n2,05\n7\n").X.to_numpy().tolist() == [[1.5], [2.05], [7]]
     assert read(header + "1,5\n2,7\n", decimal=",").X.to_numpy().tolist() == [[1.5], [2.7]]
+
+
+@pytest.mark.parametrize("text", ["1,5\n2,7\n-3,0\n", "Masses\n\n1,5\n2,25\n", "1,5\n2,7\n" * 500])
+def test_a_lone_comma_without_a_header_is_asked_about(read, text):
+    with pytest.raises(ValueError, match="'1,5' could be one number or two"):
+        read(text)
+    assert read(text, decimal=",").X.iloc[0].tolist() == [1.5]
+    assert read(text, decimal=".").X.iloc[0].tolist() == [1, 5]
+    assert read(text, label=2).X.iloc[0].tolist() == [1]
+
+
+@pytest.mark.parametrize("rest", ["2,-7\n", "2,70\n", "2.5,7\n", "2,1\n12,71\n" * 50])
+def test_two_columns_that_no_one_writes_as_a_number_are_read(read, rest):
+    assert read("9,5\n" + rest).X.iloc[0].tolist() == [9, 5]
+
+
+@pytest.mark.parametrize("cell", ["(0.5)", "0.5-"])
+def test_a_column_of_accountants_negatives_is_not_dropped_as_text(read, cell):
+    with pytest.raises(ValueError, match="row 2, column 'loss': expected a number"):
+        read(with_first_column("loss", [cell, cell, cell, "2.5"]))
+
+
+def test_spaces_and_tabs_may_both_part_numbers(read):
+    assert read("x y\tz\n1.5 2\t3\n4 5.5\t6\n").X.to_numpy().tolist() == [[1.5, 2, 3], [4, 5.5, 6]]
 
 
 def test_columns_that_are_not_features_are_reported(read):
@@ -214,6 +240,15 @@ def test_names_are_decoded_and_a_guess_is_owned_up_to(read, names, encoding, hin
     data = read(CLEAN.replace("length", names).encode(encoding), encoding=hint)
     assert data.X.columns[0] == names
     assert ("guess" in "".join(data.notes)) == (hint is None)
+
+
+@pytest.mark.parametrize(
+    ("word", "encoding"), [("Köln", "cp1252"), ("Größe", "cp1252"), ("北京", "gbk")]
+)
+def test_one_word_far_down_among_many_digits_is_decoded(read, word, encoding):
+    numbers = ",".join(map(str, np.random.default_rng(0).random(40)))
+    data = read((f"Oslo,{numbers}\n" * 400 + f"{word},{numbers}\n").encode(encoding))
+    assert data.columns[0].cells[-1].as_py() == word
 
 
 def test_a_decimal_comma_is_found_far_down(read):

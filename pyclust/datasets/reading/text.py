@@ -1,13 +1,10 @@
 """CSV, TSV and tables laid out with spaces."""
 
-import csv
 import io
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
-from statistics import mode
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import pandas as pd
 import pyarrow as pa
@@ -15,22 +12,22 @@ from pyarrow import csv as arrow_csv
 
 from .cells import Cells, Hints
 from .encoding import as_utf8
-from .layout import SAMPLED_ROWS, Rows, data_rows, fewest_names, find_layout, numbered
-from .numerals import find_decimal, is_numeral
+from .layout import SAMPLED_ROWS, find_layout
+from .numerals import find_decimal
+from .separators import check_lone_comma, find_separator, row_reader
 
-_SEPARATORS = "\t;|, "  # On a tie the earlier wins: commas and spaces also occur inside cells.
 _SAMPLED_BYTES, _FEWEST_SAMPLED_LINES, _BLOCK_BYTES = 1 << 16, 8, 1 << 22
 
 
 def read_text(file: BinaryIO, hints: Hints) -> Cells:
     data, notes = as_utf8(file.read(), hints.encoding)
     lines = _first_lines(data, hints.header or 0)
-    separators = _SEPARATORS.replace(",", "") if _has_comma_numbers(lines, hints) else _SEPARATORS
-    splits = {separator: _split(lines, separator) for separator in separators}
-    separator = max(splits, key=lambda candidate: _merit(splits[candidate]))
-    layout = find_layout(_with_whole_phrases(splits[separator], lines, separator, hints), hints)
+    separator, rows = find_separator(lines, hints)
+    layout = find_layout(rows, hints)
+    if separator == ",":
+        notes += check_lone_comma(rows, layout, hints)
 
-    above = _reader(lines, separator)
+    above = row_reader(lines, separator)
     list(islice(above, layout.first_row - 1))
     body = pa.py_buffer(data)[len("".join(lines[: above.line_num]).encode()) :]
     n_quotes, columns = data.count(b'"') if b'"' in data else 0, None
@@ -57,63 +54,6 @@ def _first_lines(data: bytes, n_skipped: int) -> list[str]:
         if size > _SAMPLED_BYTES and len(lines) >= n_skipped + _FEWEST_SAMPLED_LINES:
             break
     return lines
-
-
-def _reader(lines: list[str], separator: str) -> Any:
-    cleaned: Iterator[str] = iter(lines)
-    if separator == " ":
-        cleaned = (line.replace("\t", " ").strip(" \r\n") + "\n" for line in lines)
-    return csv.reader(cleaned, delimiter=separator, skipinitialspace=True)
-
-
-def _split(lines: list[str], separator: str) -> Rows:
-    try:
-        return numbered(_reader(lines, separator))
-    except csv.Error:  # A cell of absurd length: this is not the separator.
-        return {}
-
-
-def _merit(rows: Rows) -> int:
-    """The right separator splits the rows alike, and leaves the most digits in numbers."""
-    numerals = [(len(row), "".join(filter(is_numeral, row))) for row in rows.values()]
-    width = mode([width for width, found in reversed(numerals) if found] or [1])
-    if width == 1:
-        return 0
-    return sum(sum(map(str.isdigit, found)) for each, found in numerals if each == width)
-
-
-def _has_comma_numbers(lines: list[str], hints: Hints) -> bool:
-    """Whether commas are decimal marks, even where no other separator turns up."""
-    if hints.decimal is not None:
-        return hints.decimal == "," and not any('"' in line for line in lines)
-    # No whole number is written as the 05 of 1,05 or the -0 of -0,5.
-    with_commas = [line.strip() for line in lines if "," in line]
-    return all(map(is_numeral, with_commas)) and any(
-        re.search(r",0\d|^-0,", line) for line in with_commas
-    )
-
-
-def _with_whole_phrases(rows: Rows, lines: list[str], separator: str, hints: Hints) -> Rows:
-    """Above the numbers, spaces and commas also stand inside titles and names."""
-    if separator not in " ," or (hints.header or min(rows, default=0)) not in rows:
-        return rows
-    data = data_rows(rows, hints.header or 0)
-    fitting = range(fewest_names(data), max(map(len, data.values())) + 1)
-    above, mended = [number for number in rows if number < min(data)], dict(rows)
-    for number in above:
-        line, is_last = lines[number - 1].strip(), number == above[-1]
-        is_title = not is_last and line.startswith("# ")
-        if separator == ",":
-            is_prose = ", " in line and ", " not in lines[(min(data) if is_last else above[-1]) - 1]
-            is_title |= is_prose and (not is_last or len(rows[number]) < fitting.start)
-        elif len(rows[number]) - (rows[number][0] == "#") not in fitting:
-            if len(aligned := re.split(r"\s{2,}|\t", line.lstrip("# "))) in fitting:
-                mended[number] = aligned
-            else:
-                is_title = True
-        if is_title and number != hints.header:
-            mended[number] = [line]
-    return mended
 
 
 def _read_regular(body: pa.Buffer, separator: str, width: int, is_quoted: bool) -> list:
