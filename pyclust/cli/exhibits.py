@@ -10,9 +10,8 @@ from tabulate import SEPARATING_LINE, tabulate
 
 from ..storage.atomic import replacing
 from ..storage.tables import write_to
+from ..storage.tables.markup import write_latex, write_markdown
 from .terminal import printable
-
-_FOR_READING = {".md": "**{}**\n\n", ".tex": "% {}\n"}  # how each gives a caption
 
 
 class Column(NamedTuple):
@@ -75,13 +74,15 @@ def write_study(
     """
     for path in paths:
         file, suffix = drafts.enter_context(replacing(path)), Path(path).suffix.lower()
-        if suffix not in _FOR_READING:
+        if suffix not in (".md", ".tex"):
             write_to(file, runs.map(_plain), suffix)
             continue
-        for position, exhibit in enumerate(exhibits):
-            caption = _FOR_READING[suffix].format(exhibit.caption) if exhibit.caption else ""
-            file.write(("\n" * bool(position) + caption).encode())
-            write_to(file, exhibit.cells, suffix, exhibit.figures)
+        for position, (caption, cells, figures, split) in enumerate(exhibits):
+            file.write(b"\n" * bool(position))
+            if suffix == ".md":
+                write_markdown(file, cells, figures, caption)
+            else:
+                write_latex(file, cells, figures, caption, split)
 
 
 def _plain(cell: Any) -> Any:

@@ -103,8 +103,10 @@ def deliver(
                 fitted.predict_proba(features(table, fitted)) if arguments.memberships else None
             )
             rows, numerals, notes = labelled_rows(table, labels, shares)
-            suffix = ".csv" if is_piped else Path(arguments.output).suffix
-            write_to(files.get("--output", sys.stdout.buffer), rows, suffix, numerals)
+            if is_piped:
+                write_to(sys.stdout.buffer, rows, ".csv", numerals)
+            else:
+                write_to(files["--output"], rows, Path(arguments.output).suffix, numerals)
             facts += [("Note", note) for note in notes]
         for file in files.values():
             file.flush()  # A full disk must show before any file takes its place.

@@ -1,6 +1,10 @@
 import csv
+import io
 import json
 import os
+import shutil
+import string
+import subprocess
 
 import numpy as np
 import openpyxl
@@ -11,6 +15,7 @@ from hypothesis import strategies as st
 
 from pyclust.storage import write_table
 from pyclust.storage.atomic import replacing
+from pyclust.storage.tables import lines, write_to
 
 FORMULAS = ["=1+1", "+cmd|x", "-2+3", "@SUM(A1)", " =A1", "{=A1}", "https://example.org"]
 
@@ -68,6 +73,36 @@ def test_json_is_strict_and_loses_no_digit(tmp_path):
         {"x": None, "n": 2},
         {"x": "inf", "n": str(2**62)},
     ]
+
+
+@given(st.lists(st.tuples(st.text(), st.floats(allow_infinity=False), st.booleans()), max_size=9))
+def test_json_comes_back_as_the_standard_library_would_write_it(cells):
+    frame = pd.DataFrame(cells, columns=['a"', "x", "is"])
+    write_to(file := io.BytesIO(), frame.assign(same=frame['a"'].astype(object)), ".json")
+    expected = [{'a"': a, "x": None if x != x else x, "is": b, "same": a} for a, x, b in cells]
+    assert json.dumps(json.loads(file.getvalue())) == json.dumps(expected)
+
+
+def test_numerals_become_json_numbers_however_they_were_spelt(monkeypatch):
+    monkeypatch.setattr(lines, "_CELLS_AT_ONCE", 1)
+    spelt = ["1.50", "+2", ".5", "3.", "1E3", "007", "NA", "1234567890123456", None] * 300
+    write_to(
+        file := io.BytesIO(), pd.DataFrame({"x": spelt}, dtype="string[pyarrow]"), ".json", ["x"]
+    )
+    expected = [1.5, 2, 0.5, 3, 1000, "007", None, "1234567890123456", None] * 300
+    assert [row["x"] for row in json.loads(file.getvalue())] == expected
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_latex_compiles_and_stays_on_the_page(tmp_path):
+    texts = [string.punctuation, "[a] Köln σ Δx ≥ 0", "*a--b !`", "many words " * 30]
+    write_table(pd.DataFrame({"a_b": texts, "x": [-1.5, 2, 1e-9, np.nan]}), tmp_path / "a.tex")
+    page = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{a}\end{document}"
+    (tmp_path / "page.tex").write_text(page)
+    run = subprocess.run(["pdflatex", "-interaction=batchmode", "page"], cwd=tmp_path)
+    log = (tmp_path / "page.log").read_text("latin-1")
+    assert (run.returncode, "Overfull" in log) == (0, False), log
+    assert r"{*}a-{}-b !\textasciigrave{} &" in (tmp_path / "a.tex").read_text("utf-8")
 
 
 def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path):
