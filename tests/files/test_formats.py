@@ -63,7 +63,8 @@ def old_workbook(path, rows):
 
 
 def open_document(path, rows):
-    pd.DataFrame(rows).to_excel(path, header=False, index=False, engine="odf")
+    padded = [row + [None] * (len(rows[-1]) - len(row)) for row in rows]
+    pd.DataFrame(padded).to_excel(path, header=False, index=False, engine="odf")
 
 
 @pytest.mark.parametrize(("name", "write"), [("a.xls", old_workbook), ("a.ods", open_document)])
