@@ -1,18 +1,23 @@
 """One comparison, and how it is measured."""
 
 import importlib
+import os
 import statistics
 import sys
 import time
 import tracemalloc
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
+from unittest.mock import patch
 
-_SECONDS_PER_CONTENDER = 1.0
-_FEWEST_ROUNDS, _MOST_ROUNDS = 3, 15
-_BATCH_SECONDS = 0.02
-_SLOW_SECONDS = 8.0  # A call this long is timed once: noise is small beside it.
+from threadpoolctl import threadpool_limits
+
+_ROUNDS, _BATCH_SECONDS = 3, 0.02
+# A peer that takes longer than the first is called twice, and one past the second once.
+_SLOW_SECONDS, _VERY_SLOW_SECONDS = 0.4, 3.0
+_WARM_UP_SECONDS = 0.3  # what a first call may spend on imports and on starting threads
 _SETTLE_SECONDS = 0.15  # BLAS and OpenMP threads spin for about this long after their work.
 
 
@@ -25,7 +30,10 @@ class SelfTimed(NamedTuple):
 
 @dataclass
 class Case:
-    """`ours` and each of `peers` do the same job; `check(ours, peer)` asserts on their results."""
+    """`ours` and each of `peers` do the same job; `check(ours, peer)` asserts on their results.
+
+    `work` is the job's size, such as (2.5, "GFLOP"), for a peer whose rate is to be shown.
+    """
 
     feature: str
     input: str
@@ -33,6 +41,7 @@ class Case:
     peers: dict[str, Callable[[], Any]]
     check: Callable[[Any, Any], object]
     target: float | None = None
+    work: tuple[float, str] | None = None
 
 
 @dataclass
@@ -53,51 +62,65 @@ def can_import(peer: str) -> bool:
     return True
 
 
-def measure(case: Case) -> Measurement:
-    """Check the results, then time us and the peers that may be fastest, in alternating rounds."""
+def on_one_thread(case: Case) -> Case:
+    def limited(call: Callable[[], Any]) -> SelfTimed:
+        with patch.dict(os.environ, OMP_NUM_THREADS="1"), threadpool_limits(1):
+            return run_timed(call)
+
+    peers = {name: partial(limited, call) for name, call in case.peers.items()}
+    name = f"{case.input}, one thread"
+    return replace(case, input=name, ours=partial(limited, case.ours), peers=peers)
+
+
+def verify(case: Case) -> tuple[int, dict[str, float]]:
+    """Call everything once and check the results. Gives our peak memory and the peers' times."""
     tracemalloc.start()
-    expected = case.ours()
+    expected = run_timed(case.ours).result
     peak_bytes = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
 
-    first_seconds = {}
+    seconds = {}
     for name, peer in case.peers.items():
-        result, first_seconds[name] = _run(peer)
+        result, seconds[name] = run_timed(peer)
         case.check(expected, result)
         del result
-    del expected
+    return peak_bytes, seconds
 
-    # A first call may include imports, so only a slow one can rule a peer out.
-    cutoff = max(2 * min(first_seconds.values()), 1.0)
-    calls = {name: case.peers[name] for name, first in first_seconds.items() if first <= cutoff}
-    timings: dict[str | None, list[float]] = {name: [] for name in (None, *calls)}
-    for name in [name for name in calls if first_seconds[name] > _SLOW_SECONDS]:
-        timings[name].append(first_seconds[name])
-        del calls[name]
 
-    deadline = time.perf_counter() + _SECONDS_PER_CONTENDER * (len(calls) + 1)
-    for done in range(_MOST_ROUNDS):
-        if done >= _FEWEST_ROUNDS and time.perf_counter() > deadline:
-            break
-        for contender, call in {None: case.ours, **calls}.items():
-            timings[contender].append(_time(call))
+def measure(case: Case) -> Measurement:
+    """Time us and the peers that may be fastest, in alternating rounds."""
+    peak_bytes, firsts = verify(case)
+    time.sleep(_SETTLE_SECONDS)
+    cutoff = min(1.5 * min(firsts.values()) + _WARM_UP_SECONDS, _VERY_SLOW_SECONDS)
+    timings: dict[str, list[float]] = {name: [] for name in firsts if firsts[name] <= cutoff}
+    ours: list[float] = []
+    for _ in range(_ROUNDS):
+        if sum(ours) < _VERY_SLOW_SECONDS / 2:
+            ours.append(_time(case.ours))
+        for name, seconds in timings.items():
+            quickest = min(map(min, filter(None, timings.values())), default=0)
+            if not seconds or seconds[0] < min(_SLOW_SECONDS, 1.5 * quickest):
+                seconds.append(_time(case.peers[name]))
+                time.sleep(_SETTLE_SECONDS)
 
-    medians = {name: statistics.median(seconds) for name, seconds in timings.items()}
-    ours = medians.pop(None)
-    fastest = min(medians, key=medians.__getitem__)
-    return Measurement(case, ours, str(fastest), medians[fastest], peak_bytes)
+    # A peer's first call counts only in its favour, unless it is the only one.
+    best = {
+        name: min(first, statistics.median(timings.get(name, [first])))
+        for name, first in firsts.items()
+    }
+    fastest = min(best, key=best.__getitem__)
+    return Measurement(case, statistics.median(ours), fastest, best[fastest], peak_bytes)
 
 
 def _time(call: Callable[[], Any]) -> float:
     """The median of as many calls as fill a batch."""
-    time.sleep(_SETTLE_SECONDS)
     seconds: list[float] = []
     while sum(seconds) < _BATCH_SECONDS:
-        seconds.append(_run(call).seconds)
+        seconds.append(run_timed(call).seconds)
     return statistics.median(seconds)
 
 
-def _run(call: Callable[[], Any]) -> SelfTimed:
+def run_timed(call: Callable[[], Any]) -> SelfTimed:
     started = time.perf_counter()
     result = call()
     seconds = time.perf_counter() - started

@@ -6,7 +6,8 @@ from sklearn import cluster
 from pyclust import KMeans
 
 from .data import has_table, read_table
-from .suites.kmeans import documents, generated, overlapping, patches, separated
+from .inputs import documents, overlapping, patches, separated
+from .suites.kmeans import generated
 
 SEEDS = range(20)
 

@@ -19,7 +19,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 import pyclust
 
-from .suites.kmeans import overlapping
+from .inputs import overlapping
 
 SHAPE, PART = (2**26, 16), 2**20
 MODELS = [

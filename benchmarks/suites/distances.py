@@ -18,7 +18,6 @@ from pyclust.neighbors import mean_neighbor_distance, nearest_neighbors
 from ..case import Case
 
 SIDE, N_NEIGHBORS = 8000, 10
-WITHIN_15_PERCENT = 0.87
 
 
 def normal(n, d, seed=0):
@@ -39,7 +38,9 @@ def distance_case(metric, name, X, Y, target=None):
         "scikit-learn": partial(pairwise.pairwise_distances, X, Y, metric),
         "scikit-learn, threads": partial(pairwise.pairwise_distances, X, Y, metric, n_jobs=-1),
     }
-    if metric == "manhattan" or X.shape[1] <= 16:  # Elsewhere it is many times slower than BLAS.
+    if metric == "manhattan" and X.shape[1] > 16:
+        del peers["scikit-learn"]  # It calls SciPy, which is slower than the same call on threads.
+    if X.shape[1] <= 16:  # Elsewhere it is many times slower than BLAS.
         peers["SciPy"] = partial(cdist, X, Y, metric.replace("manhattan", "cityblock"))
     ours = partial(pairwise_distances, X, Y, metric)
     return Case(f"{metric.title()} distances", name, ours, peers, same, target)
@@ -59,25 +60,14 @@ def matrix_cases() -> Iterator[Case]:
         yield distance_case("manhattan", name, X, Y, target)
         yield distance_case("euclidean", name, X, Y, 2 if d < 256 else None)
 
-    # Here the matrix product is the limit. It gives other numbers, so only its size is compared.
-    product = {"a bare gemm": partial(np.matmul, X, Y.T)}
-    for case in (rbf_case(name, X, Y), distance_case("euclidean", name, X, Y)):
-        yield Case(case.feature, name, case.ours, product, same_size, WITHIN_15_PERCENT)
-
     X, Y = np.split(blobs(2 * SIDE, 256).astype(np.float32), 2)
     yield distance_case("euclidean", "8,000 × 8,000 blobs, 256 features, float32", X, Y)
-    X = normal(SIDE, 256)
-    yield distance_case("euclidean", "8,000 rows with themselves, 256 features", X, X)
     X = blobs(500_000, 16)
     yield distance_case("euclidean", "500,000 × 10 blobs, 16 features", X, X[:10] + 1)
-    for name, X in (("iris", load_iris().data), ("digits", load_digits().data)):
-        yield rbf_case(name, X, X)
-        for metric in ("euclidean", "chebyshev", "cosine"):
-            yield distance_case(metric, name, X, X)
-
-
-def same_size(ours, peer):
-    assert (ours.shape, ours.dtype) == (peer.shape, peer.dtype)
+    X = load_iris().data
+    yield rbf_case("iris", X, X)
+    for metric in ("euclidean", "chebyshev", "cosine"):
+        yield distance_case(metric, "iris", X, X)
 
 
 def neighbor_peers(points, queries):

@@ -175,7 +175,6 @@ def cases() -> Iterator[Case]:
     wide = "20,000 × 256, k = 10", blobs(20_000, 256), 10
     yield cmeans_case(*long, 2, 20)
     yield cmeans_case(*long, 1.5, 10)
-    yield cmeans_case(*long, 1.37, None)
     shapeless = np.random.default_rng(0).normal(size=(200_000, 16))
     yield cmeans_case("200,000 × 16 shapeless, k = 10", shapeless, 10, 2, 20)
     yield cmeans_case(*iris, 2, 5)

@@ -5,11 +5,8 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn import cluster
-from sklearn.datasets import load_iris, load_sample_images
-from sklearn.feature_extraction.image import extract_patches_2d
-from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.datasets import load_iris
 from sklearn.metrics import pairwise_distances_argmin_min
 from sklearn.preprocessing import OneHotEncoder
 
@@ -17,45 +14,10 @@ from pyclust import kmeans
 
 from ..case import Case, can_import
 from ..data import has_table, read_table
+from ..inputs import documents, overlapping, patches, separated, shapeless
 
 ITERATIONS = 30
 Input = tuple[str, Any, int]  # a name, the rows, and the number of clusters
-
-
-def overlapping(n: int, d: int, k: int, dtype: type = np.float32) -> np.ndarray:
-    """k clusters, with variances that fall off along random axes as those of embeddings do."""
-    rng = np.random.default_rng(0)
-    rows = rng.standard_normal((n, d), dtype)
-    rows += (4 / d**0.5 * rng.standard_normal((k, d), dtype))[rng.integers(k, size=n)]
-    axes = np.linalg.qr(rng.normal(size=(d, d)))[0] * np.arange(1, d + 1)[:, None] ** -0.5
-    return rows @ axes.astype(dtype)
-
-
-def separated(n: int, d: int, k: int, dtype: type = np.float32) -> np.ndarray:
-    rng = np.random.default_rng(0)
-    centers = rng.uniform(-10, 10, (k, d)).astype(dtype)
-    return centers[rng.integers(k, size=n)] + rng.standard_normal((n, d), dtype)
-
-
-def shapeless(n: int, d: int, k: int, dtype: type = np.float32) -> np.ndarray:
-    return np.random.default_rng(0).standard_normal((n, d), dtype)
-
-
-def patches(n: int, side: int) -> np.ndarray:
-    cut = partial(extract_patches_2d, patch_size=(side, side), max_patches=n // 2, random_state=0)
-    pieces = np.concatenate([cut(image) for image in load_sample_images().images])
-    return pieces.reshape(n, -1).astype(np.float32) / 255
-
-
-def documents(n: int, n_words: int, n_topics: int) -> sparse.csr_matrix:
-    """TF-IDF of 150-word texts. Words follow Zipf's law, a fifth in their topic's own order."""
-    rng = np.random.default_rng(0)
-    ranks = (n_words ** rng.random((n, 150))).astype(int) - 1
-    orders = rng.permuted(np.tile(np.arange(n_words), (n_topics, 1)), axis=1)
-    topical = orders[rng.integers(n_topics, size=(n, 1)), ranks]
-    words = np.where(rng.random(ranks.shape) < 0.2, topical, ranks).ravel()
-    entries = np.ones(words.size), (np.arange(n).repeat(150), words)
-    return TfidfTransformer().fit_transform(sparse.csr_matrix(entries, shape=(n, n_words)))
 
 
 def tables() -> Iterator[Input]:
@@ -143,14 +105,14 @@ def fit_case(
     return Case(f"{estimator}, default fit", name, partial(fit, kmeans), peers, check, target)
 
 
-def use_case(method: str, rows: np.ndarray, k: int, target: float | None) -> Case:
-    training = overlapping(10_000, rows.shape[1], k, np.float64)
+def use_case(method: str, name: str, rows: Any, k: int, target: float | None) -> Case:
+    training = rows[:10_000] if len(rows) > k else overlapping(10_000, rows.shape[1], k, rows.dtype)
+    start = np.asarray(training)[:k]
     ours, theirs = (
-        partial(getattr(package.KMeans(k, init=training[:k]).fit(training), method), rows)
+        partial(getattr(package.KMeans(k, init=start).fit(training), method), rows)
         for package in (kmeans, cluster)
     )
     check = partial(np.testing.assert_allclose, atol=1e-6)
-    name = f"{len(rows):,} × {rows.shape[1]}, k = {k}"
     return Case(f"KMeans.{method}", name, ours, {"scikit-learn": theirs}, check, target)
 
 
@@ -239,6 +201,6 @@ def cases() -> Iterator[Case]:
     yield featurizer_case(*blobs)
 
     rows = overlapping(1_000_000, 16, 32, np.float64)
-    yield use_case("predict", rows[:1], 32, target=2)
-    yield use_case("predict", rows, 32, target=2)
-    yield use_case("transform", rows, 32, target=None)
+    yield use_case("predict", "1 × 16, k = 32", rows[:1], 32, target=2)
+    yield use_case("predict", "1,000,000 × 16, k = 32", rows, 32, target=2)
+    yield use_case("transform", "1,000,000 × 16, k = 32", rows, 32, target=None)

@@ -14,7 +14,7 @@ from pyclust import KMeans
 
 from ..case import Case
 from ..cluster import local_cluster, spread_over
-from .kmeans import overlapping
+from ..inputs import overlapping
 
 N_ROWS, N_FEATURES, K, ITERATIONS = 10_000_000, 16, 16, 10
 INPUT = f"overlapping, {N_ROWS:,} × {N_FEATURES}, k = {K}, float64"
@@ -50,6 +50,5 @@ def cases() -> Iterator[Case]:
             from dask_ml import cluster
 
             peers = {"dask-ml": partial(fixed, lazy, cluster.KMeans)}
-            yield Case(
-                f"{iterations}, {where}", INPUT, partial(fixed, lazy), peers, same_centers, 3
-            )
+            ours = partial(fixed, lazy)
+            yield Case(f"{iterations}, {where}", INPUT, ours, peers, same_centers, 3)

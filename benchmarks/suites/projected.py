@@ -1,4 +1,4 @@
-"""Projected clustering, beside ELKI and beside PCCSGMM's steps built from scikit-learn."""
+"""Projected clustering, beside ELKI and beside the same steps in NumPy and scikit-learn."""
 
 import math
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.datasets import load_wine
 from sklearn.metrics import adjusted_rand_score
 
-from pyclust import CLIQUE, DOC, ORCLUS, PCCSGMM, PROCLUS
+from pyclust import CLIQUE, DOC, HARP, ORCLUS, PCCSGMM, PCKA, PROCLUS
 from pyclust._core.blocks import sample_indices
 from pyclust.datasets import make_subspaces
 
@@ -27,25 +27,43 @@ def same_stages(ours, peer):
     assert (ours.outlier_mask_ == outliers).mean() > 0.99
 
 
+def planted(n, d, n_dims=N_DIMS, **options):
+    return make_subspaces(n, d, K, n_dims=n_dims, random_state=0, **options)[:2]
+
+
+def stage_case(name, X, k, size=None, target=None, method=PCCSGMM) -> Case:
+    size = size or min(len(X), method().max_samples)
+    model = method(k, refine=False, max_samples=size, random_state=0)
+    chosen = sample_indices(len(X), size, np.random.default_rng(0))
+    stages = partial(plain_projected.stages, X, k, math.isqrt(size), chosen, method is PCKA)
+    return Case(
+        f"{method.__name__}'s stages",
+        name + f", neighbours among {size:,}" * (len(X) > method().max_samples),
+        partial(model.fit, X),
+        {"NumPy and scikit-learn" if method is PCKA else "scikit-learn": stages},
+        same_stages,
+        target,
+    )
+
+
 def stage_cases() -> Iterator[Case]:
-    sets = {"wine": (load_wine().data, 3, None)}
+    yield stage_case("wine", load_wine().data, 3)
+    sets = {"20,000 × 100": (planted(20_000, 100, n_dims=20)[0], K)}
     if has_table("avila"):
-        sets["avila"] = read_table("avila")[0], 12, 10
+        sets["avila"] = read_table("avila")[0], 12
     else:
         print("Left out: avila, which is not here (see CONTRIBUTING.md).")
-    sets["20,000 × 100"] = make_subspaces(20_000, 100, K, n_dims=20, random_state=0)[0], K, 10
-    for name, (X, k, target) in sets.items():
-        for size in sorted({min(len(X), PCCSGMM().max_samples), len(X)}):
-            model = PCCSGMM(k, refine=False, max_samples=size, random_state=0)
-            chosen = sample_indices(len(X), size, np.random.default_rng(0))
-            yield Case(
-                "PCCSGMM's stages",
-                name + f", neighbours among {size:,}" * (target is not None),
-                partial(model.fit, X),
-                {"scikit-learn": partial(plain_projected.stages, X, k, math.isqrt(size), chosen)},
-                same_stages,
-                target,
-            )
+    for name, (X, k) in sets.items():
+        for size in (None, len(X)):
+            yield stage_case(name, X, k, size, target=10)
+    yield stage_case("20,000 × 20", planted(20_000, 20)[0], K, method=PCKA)
+
+
+def harp_case() -> Case:
+    """The baseline stops after the merges; ours goes on to choose among them and to reassign."""
+    X, y = planted(1000, 20, n_dims=8)
+    ours, peers = partial(HARP(K).fit, X), {"NumPy": partial(plain_projected.harp, X, K)}
+    return Case("HARP", "1,000 × 20", ours, peers, as_accurate(y))
 
 
 def as_accurate(truth):
@@ -66,8 +84,7 @@ def elki_cases(n, target) -> Iterator[Case]:
         feature, name = type(model).__name__, f"{n:,} × 20"
         return Case(feature, name, partial(model.fit, X), {"ELKI": peer}, check, target)
 
-    planted = partial(make_subspaces, n, 20, K, n_dims=N_DIMS, random_state=0)
-    X, y, _ = planted()
+    X, y = planted(n, 20)
     model = PROCLUS(K, n_dims=N_DIMS, random_state=0)
     yield case(model, X, partial(elki.proclus, X, K, N_DIMS, 0), as_accurate(y))
     model = CLIQUE(n_bins=10, density=0.08)
@@ -76,13 +93,14 @@ def elki_cases(n, target) -> Iterator[Case]:
     X, y, _ = make_subspaces(n, 20, 2, n_dims=N_DIMS, random_state=0)
     model = DOC(width=0.1, alpha=0.3, beta=0.4, random_state=0)
     yield case(model, X, partial(elki.doc, X, 0.1, 0.3, 0.4, 0), as_accurate(y))
-    X, y, _ = planted(rotate=True)
+    X, y = planted(n, 20, rotate=True)
     model = ORCLUS(K, n_dims=N_DIMS, random_state=0)
     yield case(model, X, partial(elki.orclus, X, K, N_DIMS, 0), as_accurate(y))
 
 
 def cases() -> Iterator[Case]:
     yield from stage_cases()
+    yield harp_case()
     if elki.is_installed():
         yield from elki_cases(50_000, 5)
     else:
