@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from .._core.base import Clusterer, TrainingSet
-from .._core.validation import Seed, check_integer
+from .._core.validation import Seed, check_integer, require_memory
 from .fences import Fences
 from .loop import Fit, fill_gaps
 from .table import Frame, Table
 
 _MAX_RECOUNTS = 2
+_VALUES_PER_PART = 2**21
 LEAST_GAIN = 0.05  # in nats a row, by which a rival must be likelier
 
 
@@ -25,10 +26,25 @@ class ProjectedClusterer(Clusterer):
     random_state: Seed = None
     n_jobs: int | None = None
 
+    _bytes_per_value = 24  # X, its working copy, and one in other coordinates
+
     def _enter(self, training: TrainingSet) -> Table:
         """Settle the frame, and give the training rows in it."""
+        n, d = training.rows.shape
+        require_memory(
+            self._bytes_per_value * n * d, f"Fitting {n:,} × {d:,}", "Fit a sample of X."
+        )
         self._frame = Frame.around(training.rows, self.n_jobs)
         return self._table(training.rows, relative(training.weights))
+
+    def _predict(self, rows: Any) -> np.ndarray:
+        """A part at a time, as each is copied into the frame."""
+        size = 1 + _VALUES_PER_PART // rows.shape[1]
+        parts = (rows[start : start + size] for start in range(0, len(rows), size))
+        return np.concatenate([self._label(self._table(part)) for part in parts])
+
+    def _label(self, table: Table) -> np.ndarray:
+        raise NotImplementedError
 
     def _table(self, rows: np.ndarray, weights: np.ndarray | None = None) -> Table:
         return Table(self._frame.enter(rows, self.n_jobs), weights, self.n_jobs)
@@ -51,8 +67,8 @@ class PrototypeClusterer(ProjectedClusterer):
         self._fences = Fences.around(table)
         return self._fences.draw_in(table)
 
-    def _predict(self, rows: Any) -> np.ndarray:
-        return self._fences.draw_in(self._table(rows)).nearest(self._model)[0]
+    def _label(self, table: Table) -> np.ndarray:
+        return self._fences.draw_in(table).nearest(self._model)[0]
 
     def _keep(self, table: Table, fit: Fit) -> None:
         """Take a fit, whose labels are those of `table`, as the model."""

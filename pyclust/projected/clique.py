@@ -9,7 +9,7 @@ from .._core.base import Clusterer, TrainingSet
 from .._core.blocks import Source
 from .._core.progress import steps
 from .._core.scaling import measure_extent
-from .._core.validation import check_integer, check_number, require_memory
+from .._core.validation import check_flag, check_integer, check_number, require_memory
 from .base import relative
 from .bits import pack, unpack, weigh
 from .cells import connect, grow
@@ -39,6 +39,9 @@ class CLIQUE(Clusterer):
     density : float
         The least share of the rows in a dense cell. Keep it above a cluster's share / `n_bins`, or
         the cluster is cut up along features that it merely spreads over.
+    merge_projections : bool
+        Whether a cluster that mostly holds the rows of one with more features gives that one's
+        label to its other rows, whose cells there were too thin to be dense. This rule is ours.
     verbose, n_jobs
         A progress bar and the number of threads.
 
@@ -48,7 +51,8 @@ class CLIQUE(Clusterer):
         The row numbers in each cluster. Those that `labels_` uses come first.
     subspaces_ : (len(clusters_), d) boolean array
     labels_ : (n,) array
-        Each row's cluster of most features, the heaviest on ties, or −1.
+        Each row's cluster of most features, the heaviest on ties, or the one that it merges into;
+        −1 for a row in none.
 
     Examples
     --------
@@ -64,6 +68,7 @@ class CLIQUE(Clusterer):
 
     n_bins: int = 10
     density: float = 0.04
+    merge_projections: bool = True
     verbose: int = 0
     n_jobs: int | None = None
 
@@ -72,6 +77,7 @@ class CLIQUE(Clusterer):
 
     def _fit(self, training: TrainingSet) -> None:
         check_number("n_bins", check_integer("n_bins", self.n_bins), most=_MAX_BINS)
+        check_flag("merge_projections", self.merge_projections)
         rows, weights, (n, d) = training.rows, relative(training.weights), training.rows.shape
         # The slack keeps a cell of exactly that share from being lost to rounding.
         least = check_number("density", self.density, above=0, most=1) * n * (1 - 1e-9)
@@ -85,12 +91,12 @@ class CLIQUE(Clusterer):
         order = sorted(range(len(clusters)), key=lambda i: (-clusters[i][1].shape[1], -sizes[i]))
         self._cells = [clusters[i][1] for i in order]
         members = [_members(table, cells, n) for cells in self._cells]
-        ranks = _first_holders(members, n)
+        ranks, heirs = _share_out(members, weights, n, self.merge_projections)
         # Labels must have no gaps, so the clusters that win no row go last.
         listed = np.argsort(
             np.bincount(ranks + 1, minlength=len(order) + 1)[1:] == 0, kind="stable"
         )
-        self._listed, self._numbers = listed, np.r_[listed.argsort(), -1].astype(np.int32)
+        self._listed, self._numbers = listed, np.r_[listed.argsort()[heirs], -1].astype(np.int32)
         self.labels_, self.clusters_ = self._numbers[ranks], [members[i] for i in listed]
         self.subspaces_ = np.zeros((len(listed), d), bool)
         for subspace, i in zip(self.subspaces_, listed, strict=True):
@@ -157,9 +163,22 @@ def _members(table: np.ndarray, cells: np.ndarray, n: int) -> np.ndarray:
     return np.flatnonzero(unpack(_union(table, cells), n))
 
 
-def _first_holders(members: list[np.ndarray], n: int) -> np.ndarray:
-    """For each row, the first list that has it, or −1."""
-    ranks = np.full(n, -1, np.int32)
-    for rank in reversed(range(len(members))):
-        ranks[members[rank]] = rank
-    return ranks
+def _share_out(
+    members: list[np.ndarray], weights: np.ndarray | None, n: int, merges: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's cluster or −1, and the cluster to which each passes the rows that it wins."""
+    owners, heirs = np.full(n, -1, np.int32), np.arange(len(members))
+    weights, won = np.ones(n) if weights is None else weights, np.zeros(len(members))
+    for rank, rows in enumerate(members):
+        held = owners[rows]
+        if not len(free := rows[held < 0]):
+            continue
+        shares = np.bincount(held + 1, weights[rows], 2)
+        largest = shares[1:].argmax()
+        rest = shares.sum() - shares[1 + largest]
+        # A cluster that also holds many other rows is the background, and no one's projection.
+        if merges and rest < shares[1 + largest] and rest < (n - won[largest]) / 4:
+            heirs[rank] = largest
+        owners[free] = heirs[rank]
+        won[heirs[rank]] += shares[0]
+    return owners, heirs

@@ -1,6 +1,7 @@
 """Projected clustering in subspaces of any orientation."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,10 +9,12 @@ import numpy as np
 
 from .._core import linalg
 from .._core.base import TrainingSet
+from .._core.blocks import sample_indices
 from .._core.progress import steps
 from .._core.validation import check_integer, require_memory
 from .base import LEAST_GAIN, PrototypeClusterer, check_dims, search_dims
 from .fences import Fences
+from .gaussians import Gaussians
 from .loop import Fit, settle
 from .models import Axes, Bases
 from .scatters import Scatters
@@ -37,7 +40,7 @@ class ORCLUS(PrototypeClusterer):
     dimension shrink together. Unlike the paper's, the rounds run on a sample and reassign several
     times, and the best run is refined on all rows. Where X as a whole is much narrower in some
     directions than in others, or some columns are mostly ties, it is also searched whitened or
-    without those, and the likeliest clusters are kept.
+    without those, and the likeliest clusters are kept. So are those of a start along the features.
 
     Parameters
     ----------
@@ -95,7 +98,10 @@ class ORCLUS(PrototypeClusterer):
                 return min(fits, key=lambda fit: fit.cost)
 
             guesses = 2, rows.n_features / 4
-            return search_dims(n_dims, rows, best_run, _count_tight, guesses, misfit)
+            size, fit = search_dims(n_dims, rows, best_run, _count_tight, guesses, misfit)
+            if n_dims or not misfit:
+                return size, fit
+            return _fewer_dims(rows, size, fit, best_run, misfit)
 
         (self.n_dims_, best), chosen = search(sample), None
         if misfit and (others := whitenings(sample, n_dims or 2)):
@@ -104,6 +110,8 @@ class ORCLUS(PrototypeClusterer):
                 size, rival = search(whitening.enter(sample))
                 if (cost := misfit(rival.labels)) < least:
                     self.n_dims_, best, chosen, least = size, rival, whitening, cost
+        if k > 1 and (likelier := _along_axes(sample, best.labels, n_dims, k, rng)):
+            (self.n_dims_, best), chosen = likelier, None
         shown, step = chosen.enter(usual) if chosen else usual, partial(_refit, self.n_dims_)
         fit = settle(shown, best.model, step, max_iter, rtol=_TOLERANCE)
         if chosen:
@@ -123,11 +131,54 @@ def _shrink(sample: Table, n_seeds: int, k: int, n_dims: int, rng: np.random.Gen
     counts = np.geomspace(n_seeds, k, n_rounds + 1).round().astype(int)
     ranks = np.geomspace(sample.n_features, n_dims, n_rounds + 1).round().astype(int)
     for count, rank in zip(counts[1:], ranks[1:], strict=True):
-        model = Scatters.of(sample, labels).merged(count, rank).bases(rank)
-        max_iter = _SAMPLE_ITER if count == k else _ROUND_ITER
-        fit = settle(sample, model, partial(_refit, rank), max_iter, rtol=_TOLERANCE)
+        clusters = Scatters.of(sample, labels).merged(count, rank)
+        fit = _settle_from(sample, clusters, rank, _SAMPLE_ITER if count == k else _ROUND_ITER)
         labels = fit.labels
     return fit
+
+
+def _fewer_dims(
+    sample: Table, n_dims: int, fit: Fit, search: Callable[[int], Fit], misfit: Callable
+) -> tuple[int, Fit]:
+    """Too high a count confirms itself, by cutting up the cluster with fewest tight directions."""
+    while n_dims > 1:
+        trial = _settle_from(sample, Scatters.of(sample, fit.labels), n_dims - 1)
+        if misfit(trial.labels) >= misfit(fit.labels) - LEAST_GAIN:
+            break
+        n_dims -= 1
+        fit = min(trial, search(n_dims), key=lambda each: misfit(each.labels))
+    return n_dims, fit
+
+
+def _along_axes(
+    sample: Table, labels: np.ndarray, n_dims: int | None, k: int, rng: np.random.Generator
+) -> tuple[int, Fit] | None:
+    """A fit from clusters that are tight in whole features, if it is likelier than `labels`.
+
+    That search needs fewer rows than one for directions, and it sets outliers aside.
+    """
+    chosen = sample_indices(sample.n_rows, max(2000, 200 * k), rng)
+    few = sample.take(chosen)
+    gaussians = Gaussians(few, _SAMPLE_ITER)
+    found = gaussians.search([], k, rng, 0)
+    size = min(n_dims or int(found.model.subspaces[:k].sum(1).min()), sample.n_features)
+    is_held = found.labels < k
+    if not size or len(np.unique(found.labels[is_held])) < k:
+        return None
+    held = few.take(np.flatnonzero(is_held))
+    fit = _settle_from(sample, Scatters.of(held, found.labels[is_held]), size)
+
+    def misfit(labels: np.ndarray) -> float:
+        labels = np.where(is_held, labels[chosen], np.int32(k))
+        if few.n_rows > _ROWS_TO_JUDGE * k * few.n_features:
+            return _misfit(few, labels)
+        return gaussians.cost_of(labels, k)[1] / few.n_rows
+
+    return (size, fit) if misfit(fit.labels) < misfit(labels) - LEAST_GAIN else None
+
+
+def _settle_from(sample: Table, clusters: Scatters, rank: int, max_iter: int = _SAMPLE_ITER) -> Fit:
+    return settle(sample, clusters.bases(rank), partial(_refit, rank), max_iter, rtol=_TOLERANCE)
 
 
 def _count_tight(sample: Table, fit: Fit) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._core.base import TrainingSet
 from .._core.blocks import sample_indices
-from .._core.validation import check_flag, check_integer, require_memory
+from .._core.validation import check_flag, check_integer
 from ..kmeans.points import Points
 from ..kmeans.start import kmeans_centers, nearest_center, search_centers
 from ..solvers import TrackedSolver
@@ -20,7 +20,6 @@ from .masked import has_similar, hide_irrelevant, masked_kmeans, seed_centers
 from .models import Axes
 from .table import Table
 
-_BYTES_PER_VALUE = 40  # the working copy, the sparsities, and the masked copies of step 5
 _SEARCH_ROWS, _SEARCH_ROWS_PER_CLUSTER = 3000, 200
 _START_ITER, _KMEANS_RESTARTS = 30, 4
 # In nats a row. A smaller gain over k-means' clusters comes from rows on their borders, which a
@@ -40,13 +39,14 @@ class StagedClusterer(PrototypeClusterer):
     max_samples: int = 5000
     solver: Any = "auto"
 
+    _bytes_per_value = 40  # the working copy, the sparsities, and the masked copies of step 5
+
     def _fit(self, training: TrainingSet) -> None:
         check_integer("max_iter", self.max_iter)
         check_flag("refine", self.refine)
-        solver, rng, (n, d) = TrackedSolver(self.solver), training.rng, training.rows.shape
+        solver, rng, n = TrackedSolver(self.solver), training.rng, len(training.rows)
         chosen = sample_indices(n, check_integer("max_samples", self.max_samples, 2), rng)
         self.n_neighbors_ = self._count_neighbors(min(n, self.max_samples))
-        require_memory(_BYTES_PER_VALUE * n * d, f"Fitting {n:,} × {d:,}", "Fit a sample of X.")
 
         table = self._enter(training)
         self._sparsity = self._sparsity_kind(table.rows[chosen], self.n_neighbors_ + 1)
@@ -156,10 +156,9 @@ class StagedClusterer(PrototypeClusterer):
         sparsity = self._sparsity(table.rows, self.n_jobs)
         return sparsity, self._mixtures.relevance(sparsity, self.n_jobs)
 
-    def _predict(self, rows: Any) -> np.ndarray:
+    def _label(self, table: Table) -> np.ndarray:
         if not self._hides_values:
-            return super()._predict(rows)
-        table = self._table(rows)
+            return super()._label(table)
         masked = hide_irrelevant(table, self._measure(table)[1], self._features)
         return masked.nearest(self._model)[0]
 

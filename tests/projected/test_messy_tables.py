@@ -7,7 +7,8 @@ from sklearn.base import clone
 from sklearn.metrics import adjusted_rand_score
 
 import pyclust
-from pyclust import DOC, HARP, ORCLUS, PCCSGMM, PCKA, PROCLUS
+from pyclust import CLIQUE, DOC, HARP, ORCLUS, PCCSGMM, PCKA, PROCLUS
+from pyclust.datasets import make_subspaces
 from pyclust.metrics import subspace_f1
 
 MODELS = [cls(3, random_state=0) for cls in (PCCSGMM, PCKA, HARP, PROCLUS, ORCLUS)]
@@ -117,3 +118,45 @@ def test_orclus_finds_hyperplanes(d):
     model = ORCLUS(2, random_state=0).fit(X)
     assert model.n_dims_ == 1
     assert adjusted_rand_score(y, model.labels_) > 0.9
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"n_samples": 200},
+        {"n_dims": 2},
+        {"n_dims": [3, 5, 8, 11]},
+        {"n_dims": [3, 5, 8, 11], "rotate": True},
+        {"outliers": 0.2},
+    ],
+    ids=str,
+)
+def test_orclus_copes_with_few_rows_unequal_subspaces_and_outliers(options):
+    shape = {"n_samples": 1500, "n_features": 16, "n_clusters": 4}
+    X, y, _ = make_subspaces(**shape | options, random_state=0)
+    labels = ORCLUS(4, random_state=0).fit_predict(X)
+    assert adjusted_rand_score(y[y >= 0], labels[y >= 0]) > 0.95
+
+
+def test_clique_labels_clusters_that_straddle_its_bins():
+    X, y, _ = make_subspaces(2000, 20, 5, random_state=0)
+    model = CLIQUE(density=0.03).fit(X)
+    plain = CLIQUE(density=0.03, merge_projections=False).fit(X)
+    assert adjusted_rand_score(y, plain.labels_) < 0.75
+    assert adjusted_rand_score(y, model.labels_) > 0.9
+    assert {tuple(rows) for rows in model.clusters_} == {tuple(rows) for rows in plain.clusters_}
+    assert_array_equal(model.predict(X), model.labels_)
+
+
+def test_clique_does_not_merge_the_background_into_a_large_cluster():
+    rng = np.random.default_rng(0)
+    X = np.r_[rng.normal(0.55, 0.01, (1400, 2)), rng.random((600, 2))]
+    labels = CLIQUE(density=0.02).fit_predict(X)
+    assert (labels[1400:] == labels[0]).mean() < 0.05
+
+
+def test_doc_takes_its_boxes_from_all_rows_when_a_sample_chose_the_width():
+    X, y, subspaces = make_subspaces(30_000, 8, 3, n_dims=4, random_state=0)
+    model = DOC(random_state=0).fit(X * np.geomspace(1, 100, 8))
+    assert adjusted_rand_score(y, model.labels_) > 0.98
+    assert subspace_f1(subspaces, model.subspaces_) == 1

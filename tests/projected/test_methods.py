@@ -181,7 +181,8 @@ def test_clique_gives_elkis_known_result():
 def test_clique_matches_histograms_of_every_subspace(simd_level, is_weighted):
     X = make_subspaces(777, 5, 3, n_dims=3, noise=0.07, outliers=0.1, random_state=0)[0]
     weights = np.random.default_rng(0).random(len(X)) if is_weighted else np.ones(len(X))
-    model = CLIQUE(n_bins=6, density=0.025).fit(X, sample_weight=weights)
+    model = CLIQUE(n_bins=6, density=0.025, merge_projections=False)
+    model.fit(X, sample_weight=weights)
     bins = np.minimum((X - X.min(0)) / np.ptp(X, axis=0) * 6, 5).astype(int)
     expected = set()
     for mask in list(itertools.product([False, True], repeat=5))[1:]:

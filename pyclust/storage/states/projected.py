@@ -6,8 +6,8 @@ import numpy as np
 
 from ..._core.scaling import Extent
 from ...projected import CLIQUE, DOC
+from ...projected.boxes import Box
 from ...projected.clique import _MAX_BINS
-from ...projected.doc import _Box
 from ...projected.fences import Fences
 from ...projected.mixtures import Mixtures
 from ...projected.models import Axes, Bases
@@ -65,7 +65,7 @@ def _unpack_fences(state: State) -> Fences:
     return Fences(columns, low[columns], high[columns])
 
 
-def _pack_boxes(boxes: list[_Box], frame: Frame) -> dict[str, Any]:
+def _pack_boxes(boxes: list[Box], frame: Frame) -> dict[str, Any]:
     shape = len(boxes), int(frame.varies.sum())
     subspaces = np.zeros(shape, bool)
     for subspace, box in zip(subspaces, boxes, strict=True):
@@ -73,9 +73,9 @@ def _pack_boxes(boxes: list[_Box], frame: Frame) -> dict[str, Any]:
     return {"centers": np.reshape([box.center for box in boxes], shape), "subspaces": subspaces}
 
 
-def _unpack_boxes(state: State) -> list[_Box]:
+def _unpack_boxes(state: State) -> list[Box]:
     pairs = zip(state.floats("centers", "K p"), state.array("subspaces", "K p", bool), strict=True)
-    return [_Box(0.0, center, np.flatnonzero(subspace)) for center, subspace in pairs]
+    return [Box(0.0, center, np.flatnonzero(subspace)) for center, subspace in pairs]
 
 
 def _pack_prototypes(model: Axes | Bases) -> dict[str, Any]:
