@@ -16,6 +16,7 @@ from matplotlib import pyplot
 
 from pyclust import TWSVC
 from pyclust.datasets import BUNDLED, make_planes
+from pyclust.workbench import runner
 from pyclust.workbench.methods import find_method
 
 ROOT = Path(__file__).parents[1]
@@ -52,6 +53,12 @@ def in_an_empty_folder(tmp_path, monkeypatch):
     pyplot.close("all")
 
 
+@pytest.fixture(autouse=True)
+def no_fit_may_fail(monkeypatch):
+    """A study would only note it in a row."""
+    monkeypatch.setattr(runner, "failure", lambda error: pytest.fail(repr(error)))
+
+
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
 def test_python_blocks_run(page):
     X, y, _ = make_planes(random_state=0)
@@ -67,10 +74,21 @@ def test_commands_run(page, run):
         assert status == 0, (words, errors)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!\w+:|#)([^)#\s]+)", BLOCK.sub("", page.read_text("utf-8")))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def prose(page):
+    return BLOCK.sub("", page.read_text("utf-8"))
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CONTRIBUTING.md"], ids=lambda p: p.name)
+def test_links_lead_to_files_and_headings(page):
+    for name, anchor in re.findall(r"\]\((?!\w+:)([^)#\s]*)#?([^)\s]*)\)", prose(page)):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
 
 
 @pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda p: p.name)

@@ -1,6 +1,7 @@
 """Whole processes, from start to exit. The memory column does not see into them."""
 
 import compileall
+import re
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import joblib
 import numpy as np
 import pandas as pd
 from sklearn.datasets import make_blobs
@@ -21,30 +23,38 @@ PACKAGE = Path(pyclust.__file__).parent
 N_ROWS, K = 1_000_000, 8
 
 # With the faster of pandas' two parsers.
-SCRIPT = f"""
-import sys
-import pandas as pd
-from sklearn.cluster import KMeans
-
-rows = pd.read_csv(sys.argv[1], engine="pyarrow")
-rows["cluster"] = KMeans({K}, random_state=0).fit_predict(rows)
-rows.to_csv(sys.argv[2], index=False)
-"""
+READ = 'import sys, pandas as pd; rows = pd.read_csv(sys.argv[1], engine="pyarrow")'
+FIT = f"from sklearn.cluster import KMeans; labels = KMeans({K}, random_state=0).fit_predict(rows)"
+PREDICT = "import joblib; labels = joblib.load(sys.argv[1] + '.joblib').predict(rows)"
+WRITE = "rows.assign(cluster=labels).to_csv(sys.argv[2], index=False)"
+COUNT = "print(*(f'({size:,})' for size in pd.Series(labels).value_counts()))"
+PEER = "pandas and scikit-learn"
 
 
-def run_python(*words: object) -> None:
+def run_python(*words: object) -> str:
     command = [sys.executable, *map(str, words)]
-    subprocess.run(command, check=True, capture_output=True, cwd=PACKAGE.parent)
+    return subprocess.check_output(command, cwd=PACKAGE.parent, text=True)
 
 
-def through_pyclust(source: Path) -> Path:
-    run_python("-m", "pyclust", "fit", source, "-k", K, "-o", out := source.with_name("ours.csv"))
+def through_pyclust(source: Path, *words: object) -> Path:
+    run_python("-m", "pyclust", *words, "-o", out := source.with_name("ours.csv"))
     return out
 
 
-def through_script(source: Path) -> Path:
-    run_python("-c", SCRIPT, source, out := source.with_name("theirs.csv"))
+def through_script(source: Path, step: str) -> Path:
+    run_python("-c", f"{READ}; {step}; {WRITE}", source, out := source.with_name("theirs.csv"))
     return out
+
+
+def same_table(*paths: Path) -> None:
+    ours, theirs = (pd.read_csv(path, engine="pyarrow") for path in paths)
+    assert ours.equals(theirs)
+
+
+def all_rows_in_k_clusters(*outputs: str) -> None:
+    for output in outputs:
+        sizes = [int(each.replace(",", "")) for each in re.findall(r"\(([\d,]+)\)", output)]
+        assert (len(sizes), sum(sizes)) == (K, N_ROWS)
 
 
 def same_rows_and_no_worse_clusters(*paths: Path) -> None:
@@ -70,8 +80,31 @@ def cases() -> Iterator[Case]:
             yield Case(
                 f"`pyclust fit -k {K} -o out.csv`",
                 title,
-                partial(through_pyclust, source),
-                {"pandas and scikit-learn": partial(through_script, source)},
+                partial(through_pyclust, source, "fit", source, "-k", K),
+                {PEER: partial(through_script, source, FIT)},
                 same_rows_and_no_worse_clusters,
                 target=2,
             )
+            if X.shape[1] == 3:
+                yield from other_commands(title, source)
+
+
+def other_commands(title: str, source: Path) -> Iterator[Case]:
+    yield Case(
+        f"`pyclust fit -k {K}`, writing nothing",
+        title,
+        partial(run_python, "-m", "pyclust", "fit", source, "-k", K),
+        {PEER: partial(run_python, "-c", f"{READ}; {FIT}; {COUNT}", source)},
+        all_rows_in_k_clusters,
+        target=2,
+    )
+    model = pyclust.KMeans(K, random_state=0).fit(pd.read_csv(source, engine="pyarrow"))
+    pyclust.save(model, saved := source.with_suffix(".pyclust"))
+    joblib.dump(model.to_sklearn(), f"{source}.joblib")
+    yield Case(
+        "`pyclust predict -o out.csv`",
+        title,
+        partial(through_pyclust, source, "predict", saved, source),
+        {PEER: partial(through_script, source, PREDICT)},
+        same_table,
+    )

@@ -31,6 +31,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         parser = _parser()
         arguments = parser.parse_args(argv)
+        if arguments.version:
+            from importlib import metadata  # slow to import
+
+            print("pyclust", metadata.version("pyclust-planes"))
+            return 0
         if "run" not in arguments:
             parser.print_help()
             return 0
@@ -58,6 +63,7 @@ def _parser() -> Parser:
         description="Clustering by planes, prototypes and subspaces.",
         epilog="Try: pyclust compare iris",
     )
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for command in (fit, predict, compare, tune, reproduce, solvers):
         command.add_parser(commands).set_defaults(run=command.run)

@@ -2,6 +2,7 @@
 
 import argparse
 from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,7 @@ from . import data, options, outputs, searching
 from .facts import paragraphs
 from .paths import check_files
 from .terminal import complain
-from .values import parse_names, parse_value, parse_values, usual_spelling
+from .values import parse_names, parse_own, parse_part, parse_values
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,15 +34,16 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
         help="ours, scikit-learn's or module:Class, with commas or spaces (default: "
         "kpc,twsvc,lstwsvc,ilstwsvc)",
     )
-    add("--solvers", **names, help="back ends for all methods (default: twsvc runs on each)")
-    add("--init", metavar="START", default="auto", help="auto, k-means, planes, nng or random")
-    add("--own-starts", action="store_true", help="let each plane method make its own start")
     add(
-        "--kernel",
-        metavar="NAME",
-        type=parse_value,
-        help="rbf, laplacian, polynomial, sigmoid, or such as 'RBF(0.5)' (default: none)",
+        "--solvers",
+        **names,
+        type=_solvers,
+        help="back ends for all methods, by name or as module:Class (default: twsvc runs on each)",
     )
+    starts = "auto, k-means, planes, nng or random"
+    add("--init", metavar="START", type=parse_part, default="auto", help=starts)
+    add("--own-starts", action="store_true", help="let each plane method make its own start")
+    add("--kernel", metavar="NAME", type=parse_part, help=f"{options.KERNELS} (default: none)")
     options.add_settings(parser)
     options.add_seed(parser)
 
@@ -83,10 +85,10 @@ def run(arguments: argparse.Namespace) -> int:
             datasets,
             n_clusters=arguments.n_clusters,
             methods=parse_names(arguments.methods),
-            solvers=parse_names(arguments.solvers),
-            init=usual_spelling(arguments.init),
+            solvers=arguments.solvers and [*chain(*arguments.solvers)],
+            init=arguments.init,
             share_start=not arguments.own_starts,
-            kernel=usual_spelling(arguments.kernel),
+            kernel=arguments.kernel,
             params=dict(arguments.set),
             grid=_by_method(searching.grid_of(arguments)),
             select=arguments.select,
@@ -119,6 +121,10 @@ def _load(arguments: argparse.Namespace) -> dict[str, Any]:
     if arguments.n_clusters is None and any(each.y is None for each in datasets.values()):
         raise ValueError(options.NO_COUNT)
     return datasets
+
+
+def _solvers(word: str) -> list[Any]:
+    return [parse_own(name) for name in parse_names([word]) or ()]
 
 
 def _by_method(grid: Any) -> Any:

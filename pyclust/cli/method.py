@@ -4,18 +4,18 @@ import argparse
 from typing import Any
 
 from . import options
-from .values import parse_value, usual_spelling
+from .values import parse_part
 
 _SHORTCUTS = {
-    "kernel": "rbf, laplacian, polynomial, sigmoid, or such as 'RBF(0.5)'",
-    "solver": "a back end that `pyclust solvers` lists",
+    "kernel": options.KERNELS,
+    "solver": "a back end that `pyclust solvers` lists, or your own module:Class",
     "init": "the start, such as k-means, planes, nng or random",
 }
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     for name, meaning in _SHORTCUTS.items():
-        parser.add_argument(f"--{name}", metavar="NAME", type=parse_value, help=meaning)
+        parser.add_argument(f"--{name}", metavar="NAME", type=parse_part, help=meaning)
     options.add_settings(parser)
     options.add_seed(parser)
 
@@ -28,7 +28,7 @@ def build_estimator(arguments: argparse.Namespace, k: int | None) -> tuple[Any, 
     kind, given = find_method(arguments.method), vars(arguments)
     estimator = with_defaults(kind)
     taken = estimator.get_params()
-    settings = {name: usual_spelling(given[name]) for name in _SHORTCUTS if given[name] is not None}
+    settings = {name: given[name] for name in _SHORTCUTS if given[name] is not None}
     if k is not None:
         if (count := count_argument(estimator)) is None:
             raise ValueError(

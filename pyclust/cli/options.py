@@ -5,6 +5,7 @@ from typing import Any
 
 from .values import parse_setting
 
+KERNELS = "rbf, laplacian, polynomial, sigmoid, such as 'RBF(0.5)', or your own module:Class"
 NO_COUNT = "Give the number of clusters with -k, or the true classes with --label."
 
 

@@ -123,9 +123,13 @@ class Report:
         table, n_methods = self._table, len(summary.ranks)
         what = SCORE_COLUMNS.get(summary.score, Column(summary.score.capitalize())).heading
         spread = ": mean ± deviation" * bool(summary.deviation.notna().any(axis=None))
-        exhibits = [_by_set(what + spread, summary.scores, is_figure=True, split=n_methods)]
+        exhibits = [
+            _by_set(what + spread, summary.scores, summary.titles, is_figure=True, split=n_methods)
+        ]
         if summary.parameters.size:
-            exhibits.append(_by_set("Chosen parameters", summary.parameters, is_figure=False))
+            exhibits.append(
+                _by_set("Chosen parameters", summary.parameters, summary.titles, is_figure=False)
+            )
 
         how = dict.fromkeys([*_COSTS, *_AGREEMENT], "mean") | {"worst_residual": "max"}
         costs = table[~table["reference"]].groupby("name", sort=False).agg(how).reset_index()
@@ -161,14 +165,11 @@ def _in_use(table: pd.DataFrame, columns: dict[str, Column]) -> dict[str, Column
 
 
 def _by_set(
-    caption: str, cells: pd.DataFrame, is_figure: bool, split: int | None = None
+    caption: str, cells: pd.DataFrame, titles: list[str], is_figure: bool, split: int | None = None
 ) -> Exhibit:
     """A row for each method, and a column for each data set and noise level."""
-    headings = [
-        key if isinstance(key, str) else "{}, noise {:g}".format(*key) for key in cells.index
-    ]
     turned = cells.reset_index(drop=True).T.reset_index(names="name")
-    columns = {position: Column(text, str, is_figure) for position, text in enumerate(headings)}
+    columns = {position: Column(text, str, is_figure) for position, text in enumerate(titles)}
     return Exhibit.of(caption, turned, {"name": Column("Method")} | columns, split)
 
 

@@ -5,20 +5,34 @@ import ast
 import re
 from typing import Any
 
-_KERNELS = ("RBF", "Laplacian", "Linear", "Polynomial", "Sigmoid")
+_KERNELS = {name.lower(): name for name in ("RBF", "Laplacian", "Linear", "Polynomial", "Sigmoid")}
+_OWN = re.compile(r"([^(]+:\w+)(\(.*\))?")
 _MOST_IN_RANGE = 10_000
 _RANGE = re.compile(r"(?:(\d+)\^)?(-?\d+)(?:\.\.(?:(\d+)\^)?(-?\d+))?")
 _OUTER_COMMA = re.compile(r",(?![^(\[]*[)\]])(?![^()]*\))")
 
 
-def usual_spelling(value: Any) -> Any:
-    """The name of a kernel, start or back end as the library spells it."""
+def parse_part(text: str) -> Any:
+    """A kernel, start or back end: one of the library's in any letter case, or the user's own."""
+    value = parse_own(text) if _OWN.fullmatch(text) else parse_value(text)
     return value.lower().replace("kmeans", "k-means") if isinstance(value, str) else value
+
+
+def parse_own(text: str) -> Any:
+    """An object for `module:Class` or `file.py:Class(0.5)`. Other text stays as it is."""
+    from ..workbench.methods import import_class
+
+    if not (own := _OWN.fullmatch(text)):
+        return text
+    try:
+        return _called(import_class(own[1]), ast.parse(f"_{own[2] or '()'}", mode="eval").body)
+    except (ValueError, TypeError, SyntaxError, AttributeError) as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def parse_value(text: str) -> Any:
     """A Python literal (true, false and none in any case), a power, a kernel, or else text."""
-    if any(f"{name}(" in text for name in _KERNELS):
+    if any(f"{name}(" in text.lower() for name in _KERNELS):
         try:
             return _kernel(ast.parse(text, mode="eval").body)
         except (ValueError, TypeError, SyntaxError, AttributeError) as error:
@@ -41,10 +55,15 @@ def _kernel(node: ast.expr) -> Any:
             return _kernel(left) + _kernel(right)
         case ast.BinOp(left, ast.Mult(), right):
             return _kernel(left) * _kernel(right)
-        case ast.Call(ast.Name(name), given, keywords) if name in _KERNELS:
-            named = {str(each.arg): ast.literal_eval(each.value) for each in keywords}
-            return getattr(kernels, name)(*map(ast.literal_eval, given), **named)
+        case ast.Call(ast.Name(name)) if name.lower() in _KERNELS:
+            return _called(getattr(kernels, _KERNELS[name.lower()]), node)
     return ast.literal_eval(node)
+
+
+def _called(kind: type, call: Any) -> Any:
+    """With the arguments of `call`, which must be literals."""
+    named = {str(each.arg): ast.literal_eval(each.value) for each in call.keywords}
+    return kind(*map(ast.literal_eval, call.args), **named)
 
 
 def parse_setting(text: str) -> tuple[str, Any]:

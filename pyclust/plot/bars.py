@@ -29,7 +29,7 @@ def scores(summary: Any, *, ax: Any = None) -> Any:
         )
         for name, shift, color in zip(mean, shifts, [*colors(is_method.sum()), *greys], strict=True)
     ]
-    sets = [key if isinstance(key, str) else "{}, noise {:g}".format(*key) for key in mean.index]
+    sets = summary.titles
     label_ticks(ax.xaxis, list(mean.columns) if is_one_set else sets)
     measure = summary.score.upper() if summary.score in ("ari", "nmi") else summary.score
     label_axes(ax, "", measure.replace("rand", "Rand"), title=sets[0] if is_one_set else "")

@@ -12,14 +12,13 @@ from matplotlib import font_manager
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ..storage.atomic import FilePath, check_writable, replacing
+from ..storage.atomic import FilePath, check_writable
 
 NOISE = (0.72, 0.72, 0.72, 1.0)
-MOST_IN_LEGEND = 20
 
 _SIZE, _DPI = (6.4, 4.8), 150
 _SUFFIXES = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
-_LONGEST_LABEL, _MOST_TICKS = 60, 30
+_LONGEST_LABEL, _MOST_TICKS, _MOST_IN_LEGEND = 60, 30, 20
 _NO_FONT = "Some letters are drawn as boxes. Install a font with them, such as Noto Sans CJK SC."
 _CHINESE_FONTS = ("Noto Sans CJK SC", "Microsoft YaHei", "PingFang SC", "WenQuanYi Zen Hei")
 
@@ -57,13 +56,6 @@ def write_figure(file: BinaryIO, figure: Figure, suffix: str) -> None:
         warnings.warn(message, stacklevel=2)
 
 
-def save_figure(figure: Figure, path: FilePath) -> None:
-    """Write a picture whole or not at all."""
-    check_picture_path(path)
-    with replacing(path) as file:
-        write_figure(file, figure, Path(path).suffix)
-
-
 def colors(count: int) -> np.ndarray:
     """One RGBA row for each cluster. Grey is kept for noise."""
     usual = np.delete(mpl.colormaps["tab10"](np.arange(10)), 7, axis=0)
@@ -90,7 +82,7 @@ def label_ticks(axis: Any, names: Sequence[object]) -> None:
     shown = range(0, len(names), -(-len(names) // _MOST_TICKS))
     texts = [as_text(names[each]) for each in shown]
     is_crowded = axis.axis_name == "x" and len(texts) * max(map(len, texts)) > 50
-    turned = {"rotation": 60, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+    turned = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
     axis.set_ticks(shown, texts, family=_fonts(), **turned)
 
 
@@ -102,7 +94,7 @@ def add_legend(
     ax: Any, handles: list, names: Sequence[object], title: str | None = None, **style: Any
 ) -> None:
     """Beside the axes, where it hides nothing."""
-    if len(handles) <= MOST_IN_LEGEND:
+    if len(handles) <= _MOST_IN_LEGEND:
         place = {"loc": "upper left", "bbox_to_anchor": (1.12 if ax.name == "3d" else 1, 1)}
         texts = [as_text(name) for name in names]
         ax.legend(

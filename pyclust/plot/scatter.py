@@ -114,4 +114,5 @@ def _scatter(ax: Any, points: np.ndarray, codes: np.ndarray, palette: np.ndarray
     ax.set_autoscale_on(False)  # Planes must not stretch the view.
     if ax.name == "3d":
         ax.set_box_aspect(None, zoom=0.9)
+        ax.locator_params(nbins=5)  # More would run into each other.
         ax.computed_zorder = False  # or centres would hide behind the rows

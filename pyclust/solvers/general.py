@@ -97,7 +97,7 @@ class QPBackend(Backend):
             terms = (q, np.zeros(p)), (lower, -unbounded), (upper, unbounded)
             q, lower, upper = map(np.concatenate, terms)
             z, n_iter = library(q, lower, upper, tolerance)
-            return z[:n], n_iter
+            return np.asarray(z)[:n], n_iter
 
         return solve
 
@@ -105,4 +105,4 @@ class QPBackend(Backend):
 def _solve_free(library: Solve, q: np.ndarray, attempt: int) -> tuple[np.ndarray, int]:
     unbounded = np.full(q.size, np.inf)
     z, n_iter = library(q.ravel(), -unbounded, unbounded, 1e-10 * 0.1**attempt)
-    return z.reshape(q.shape), n_iter
+    return np.reshape(z, q.shape), n_iter

@@ -28,6 +28,8 @@ def get(solver: Any) -> Backend:
             return _load(entry)
     elif _is_backend(solver):
         return solver
+    elif isinstance(solver, Backend):
+        raise ValueError(f"Give the back end {type(solver).__name__} a class attribute `name`.")
     raise ValueError(
         f"solver must be one of {', '.join(map(repr, available()))}, a back-end object such as "
         f"OSQP(), or in an estimator 'auto'; not {solver!r}."

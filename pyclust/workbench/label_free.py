@@ -53,7 +53,8 @@ class Judge:
                 sample = _Sample(model[:-1].transform(self._given), self._weights)
             model = model[-1]
         sampled = labels[self._sampled]
-        numbers = np.unique(np.append(sampled, [-1]).clip(-1), return_inverse=True)[1][:-1] - 1
+        # Numbered as they first appear, so that equal clusterings tie to the last bit.
+        numbers = pd.factorize(np.append([-1], sampled).clip(-1))[0][1:] - 1
         labels, k = numbers.astype(np.int32), count_clusters(sampled)
         if k < 2 or k >= len(labels) - 1:
             return {}

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from sklearn.base import clone
@@ -69,7 +69,17 @@ def as_estimator(method: Any) -> Any:
         method = find_method(method)
     if not (hasattr(method, "get_params") and hasattr(method, "fit_predict")):
         raise ValueError(f"A method must be a name or a clustering estimator, not {method!r}.")
-    return with_defaults(method) if isinstance(method, type) else clone(method)
+    if isinstance(method, type):
+        return with_defaults(method)
+    copy = clone(method)
+    if isinstance(method, PlaneClusterer):
+        hidden = {field.name for field in fields(method)} - method.get_params().keys()
+        if lost := [n for n in hidden if repr(getattr(method, n)) != repr(getattr(copy, n))]:
+            raise ValueError(
+                f"A copy of {type(method).__name__} would lose its {min(lost)}. Name each argument "
+                "in __init__, or declare yours as dataclass fields."
+            )
+    return copy
 
 
 def told_apart(names: list[str], details: list[str], taken: Iterable[str] = ()) -> list[str]:

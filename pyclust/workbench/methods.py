@@ -1,4 +1,4 @@
-"""Finds a clustering method by its name."""
+"""Finds a clustering method, or a class of the user's own, by its name."""
 
 import importlib
 import inspect
@@ -24,7 +24,11 @@ def find_method(name: str) -> type:
     ('pyclust.kmeans.kmeans', 'DBSCAN')
     """
     if ":" in name:
-        return _users_own(*name.rsplit(":", 1))
+        if not _is_clusterer(found := import_class(name)):
+            raise ValueError(
+                f"{name} is no clustering estimator: it needs get_params and fit_predict."
+            )
+        return found
     key = method_key(name)
     ours = {each.lower(): each for each in _class_names(pyclust) if each not in _NOT_METHODS}
     if key in ours:
@@ -68,7 +72,9 @@ def _is_clusterer(candidate: object) -> bool:
     return all(callable(getattr(candidate, name, None)) for name in ("get_params", "fit_predict"))
 
 
-def _users_own(source: str, class_name: str) -> type:
+def import_class(name: str) -> type:
+    """A user's own, from `module:Class` or `file.py:Class`."""
+    source, class_name = name.rsplit(":", 1)
     folder, module_name = os.getcwd(), source
     if source.endswith(".py"):
         if not (path := Path(source)).is_file():
@@ -85,10 +91,6 @@ def _users_own(source: str, class_name: str) -> type:
         ) from error
     if source.endswith(".py") and Path(getattr(module, "__file__", "")).resolve() != path.resolve():
         raise ValueError(f"Python has another module called {module_name}. Rename {source}.")
-    found = getattr(module, class_name, None)
-    if not (isinstance(found, type) and _is_clusterer(found)):
-        raise ValueError(
-            f"{source} has no clustering estimator {class_name!r}: a class with get_params and "
-            "fit_predict."
-        )
+    if not isinstance(found := getattr(module, class_name, None), type):
+        raise ValueError(f"{source} has no class {class_name!r}.")
     return found

@@ -1,11 +1,12 @@
 """The data sets that the arguments of `compare` and `tune` stand for."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from ..datasets import Dataset, load_bundled
+from ..datasets import BUNDLED, Dataset, load_bundled
 from .splits import Data
 
 
@@ -37,6 +38,8 @@ def named_sets(X: Any, y: ArrayLike | None, weights: ArrayLike | None) -> dict[s
 
 def features_and_classes(X: Any, y: ArrayLike | None = None) -> tuple[Any, Any]:
     if isinstance(X, str):
+        if X not in BUNDLED and Path(X).is_file():
+            raise ValueError(f"Pass a file as pyclust.datasets.read_table({X!r}, label=...).")
         X = load_bundled(X)
     return (X.X, X.y if y is None else y) if isinstance(X, Dataset) else (X, y)
 

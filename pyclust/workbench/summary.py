@@ -51,6 +51,12 @@ class Summary:
         spread = (" ± " + self.deviation.map(written)).where(self.deviation.notna(), "")
         return (self.mean.map(written) + spread).where(self.mean.notna(), "-")
 
+    @property
+    def titles(self) -> list[str]:
+        """What to call each row of `mean`."""
+        keys = self.mean.index
+        return [key if isinstance(key, str) else "{}, noise {:g}".format(*key) for key in keys]
+
     def __repr__(self) -> str:
         parts = [self.scores.T, self.parameters.T, self.ranks, self.pairs]
         texts = [part.to_string(float_format="{:.3g}".format) for part in parts if part.size]

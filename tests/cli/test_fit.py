@@ -88,7 +88,7 @@ def test_every_format_gives_the_same_labels(labels):
         ),
         ("-m dbscan --set eps=0.4", DBSCAN(0.4), X),
         (
-            "-m twsvc -k 2 --init nng --set c=0.5 --kernel 0.5*RBF(2)+Linear(columns=[0])",
+            "-m twsvc -k 2 --init nng --set c=0.5 --kernel 0.5*rbf(2)+Linear(columns=[0])",
             pyclust.TWSVC(
                 init="nng", c=0.5, kernel=0.5 * RBF(2) + Linear(columns=[0]), random_state=0
             ),

@@ -1,6 +1,7 @@
 import re
 import subprocess
 import sys
+from importlib import metadata
 from pathlib import Path
 
 import pandas as pd
@@ -107,6 +108,7 @@ def test_failed_methods_leave_the_other_rows(run):
         ("compare FILE -k 3 --checkpoint FILE", "would overwrite the data"),
         ("compare iris -m absent.py:Mine", "no file absent.py"),
         ("compare iris -m json:JSONDecoder", "no clustering estimator"),
+        ("compare iris --solvers json:Absent", "no class 'Absent'"),
         ("tune FILE --table FILE", "would overwrite the data"),
         ("tune iris -m kmeans", "nothing to tune"),
         ("tune iris -m dbscan -k 3", "no number of clusters"),
@@ -158,6 +160,42 @@ def test_help_names_the_bundled_sets_and_imports_no_numerical_library():
     assert "numpy" not in done.stderr
     assert "pyclust.cli" in done.stderr
     assert ",".join(BUNDLED) in "".join(done.stdout.split())
+
+
+OWN_PARTS = """
+from dataclasses import dataclass
+from pyclust.kernels import Term
+from pyclust.solvers import OSQP
+
+@dataclass(frozen=True)
+class Square(Term):
+    shift: float = 0.0
+
+    def values(self, rows, landmarks):
+        return (rows @ landmarks.T + self.shift) ** 2
+
+class Listing(OSQP):
+    name = "listing"
+
+    def setup(self, qp):
+        solve = super().setup(qp)
+        return lambda *terms: (solve(*terms)[0].tolist(), 1)
+"""
+
+
+def test_a_kernel_and_a_back_end_of_the_users_own(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    (own := tmp_path / "own_parts.py").write_text(OWN_PARTS)
+    status, out, _ = run("compare", "iris", "-m", "twsvc", "--solvers", f"native,{own}:Listing")
+    native, listing = cells(out, "TWSVC")[:2]
+    assert (status, listing[1], listing[2:5]) == (0, "listing", native[2:5])
+    status, out, _ = run("fit", "iris", "-m", "kpc", "--kernel", f"{own}:Square(shift=2)")
+    assert (status, "shift=2" in out) == (0, True)
+
+
+def test_the_version_is_that_of_the_distribution(run, monkeypatch):
+    monkeypatch.setattr(metadata, "version", {"pyclust-planes": "1.2"}.get)
+    assert run("--version") == (0, "pyclust 1.2\n", "")
 
 
 STUDY = "--methods lstwsvc,kmeans,dbscan --seeds 2 --grid lstwsvc.c=2^-8..2^-7"

@@ -28,6 +28,11 @@ class Broken(PlaneClusterer):
         raise RuntimeError("no planes today")
 
 
+class Forgetful(LeastSquaresPlanes):
+    def __init__(self, **others):
+        super().__init__(**others)
+
+
 def by_method(*args, **kwargs):
     return compare(*args, **kwargs).set_index("method")
 
@@ -169,6 +174,7 @@ def test_without_classes_the_costs_remain():
         ({"n_clusters": 3, "methods": [KPC(2)]}, "same n_clusters"),
         ({"methods": ["twsvm"]}, "no method 'twsvm'.*twsvc"),
         ({"methods": []}, "methods is empty"),
+        ({"methods": [Forgetful(c=0.5)]}, "would lose its c"),
         ({"methods": [3]}, "name or a clustering estimator"),
         ({"solvers": "gurobi"}, "solver must be"),
         ({"init": "kmeans++"}, "init must be"),

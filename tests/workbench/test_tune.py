@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -164,3 +166,11 @@ def test_a_tuned_model_is_saved_with_its_table(tmp_path):
 def test_a_mistake_is_refused(estimator, arguments, message):
     with pytest.raises(ValueError, match=message):
         tune(estimator, X, **arguments)
+
+
+def test_equal_clusterings_tie_however_they_are_numbered():
+    rows, classes = make_blobs(60, 3, centers=4, cluster_std=0.3, random_state=0)
+    centers = np.array([rows[classes == each].mean(0) for each in range(4)])
+    starts = [centers[list(order)] for order in permutations(range(4))]
+    fits = tune(KMeans(4), rows, {"init": starts}).tuning_
+    assert (fits["variance_ratio"].nunique(), fits["best"][0]) == (1, True)

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .lines import TEXT, as_text, joined, parts_of, write_joined
+from .lines import TEXT, as_text, joined, write_lines
 
 # A spreadsheet would run such a cell as a formula, unless it is a number or only signs.
 _FORMULA, _HARMLESS = r"^\s*[-+=@]", r"^\s*([-+=@]+|[-+][\d.,]+([eE][-+]?\d+)?%?)$"
@@ -18,9 +18,12 @@ def write_delimited(
 ) -> None:
     header = _quoted(pa.array(map(str, frame.columns), TEXT), separator)
     file.write((separator.join(header.to_pylist()) + "\n").encode())
-    for part in parts_of(frame):
+
+    def lines_of(part: pd.DataFrame) -> pa.Array:
         *cells, last = (_cells(each, name in numerals, separator) for name, each in part.items())
-        write_joined(file, joined(*cells, joined(last, "\n"), separator=separator))
+        return joined(*cells, joined(last, "\n"), separator=separator)
+
+    write_lines(file, frame, lines_of)
 
 
 def _cells(column: pd.Series, is_numerals: bool, separator: str) -> pa.Array:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .cells import typed
-from .lines import TEXT, as_text, joined, parts_of, write_joined
+from .lines import TEXT, as_text, joined, write_lines
 
 _NUMBER = r"^-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?:[eE][-+]?\d+)?$"
 _NO_ESCAPES = r'^[^"\\\x00-\x1f]*$'
@@ -17,14 +17,15 @@ _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
 def write_json(file: BinaryIO, frame: pd.DataFrame, numerals: Collection[str]) -> None:
-    file.write(b"[")
-    for number, part in enumerate(parts_of(frame)):
+    def lines_of(part: pd.DataFrame) -> pa.Array:
         pieces: list[pa.Array | str] = []
         for name, column in part.items():
             before = ", " if pieces else ",\n  {"
             pieces += [f"{before}{_encode(str(name))}: ", _values(column, name in numerals)]
-        # No comma comes before the first row.
-        write_joined(file, joined(*pieces, "}", missing="null"), skipped_bytes=int(number == 0))
+        return joined(*pieces, "}", missing="null")
+
+    file.write(b"[")
+    write_lines(file, frame, lines_of, skip=1)  # No comma comes before the first row.
     file.write(b"\n]\n")
 
 
