@@ -4,28 +4,21 @@ Each subcommand is a module with `add_parser` and `run`. Only `run` imports the 
 so that `--help` answers at once.
 """
 
-import atexit
-import gc
 import io
 import os
-import signal
 import sys
 from collections.abc import Sequence
 
-from . import compare, fit, predict, reproduce, solvers, tune
+from . import compare, fit, predict, process, reproduce, solvers, tune
 from .terminal import Parser, complain, plain_warnings
 
-_INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143  # as shells report those signals
-_OBJECTS_PER_COLLECTION = 500_000
+_INTERRUPTED, _PIPE_CLOSED = 130, 141  # as shells report those signals
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
-    if argv is None:  # The process is our own.
-        # Collecting the libraries' objects is a sixth of a short run.
-        gc.set_threshold(_OBJECTS_PER_COLLECTION)
-        atexit.register(gc.freeze)
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit(_TERMINATED))  # to remove half-done files
+    if argv is None:
+        process.take_over()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -39,6 +32,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         if "run" not in arguments:
             parser.print_help()
             return 0
+        if argv is None:
+            process.import_scikit_learn()
         with plain_warnings():
             status = arguments.run(arguments)
         sys.stdout.flush()

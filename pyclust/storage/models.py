@@ -5,7 +5,6 @@ from importlib import import_module
 from typing import Any, BinaryIO
 
 import numpy as np
-from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 import pyclust
@@ -80,7 +79,7 @@ def load(path: FilePath) -> Any:
 def check_storable(estimator: Any) -> None:
     """Refuse an estimator, fitted or not, whose class or arguments `save` would refuse."""
     kind = type(estimator)
-    if isinstance(estimator, Pipeline):
+    if kind.__name__ == "Pipeline":  # Importing the class would slow down every `load`.
         raise ValueError(
             "A model file cannot hold a Pipeline. Save its last step alone, or standardise with "
             f"pyclust.storage.Scaled(estimator). Or keep it all: {_PICKLE.lower()}"

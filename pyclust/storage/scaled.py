@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin, clone
-from sklearn.preprocessing import StandardScaler
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
@@ -48,6 +47,8 @@ class Scaled(ClusterMixin, BaseEstimator):
         return scaled
 
     def fit(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        from sklearn.preprocessing import StandardScaler  # slow to import
+
         weights = {} if sample_weight is None else {"sample_weight": sample_weight}
         scaler = StandardScaler().fit(check_rows(X), **weights)
         mean, scale = scaler.mean_, scaler.scale_

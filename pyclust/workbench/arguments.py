@@ -2,12 +2,12 @@
 
 import inspect
 import reprlib
+import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 from sklearn.base import DensityMixin, clone
-from sklearn.pipeline import Pipeline
 
 from .._core.validation import Seed, check_integer, check_seed
 from .._core.written import RemembersCount
@@ -18,13 +18,18 @@ def is_ours(estimator: Any) -> bool:
     return type(estimator).__module__.startswith("pyclust.")
 
 
+def _is_pipeline(estimator: Any) -> bool:
+    module = sys.modules.get("sklearn.pipeline")  # slow to import, and loaded if there is one
+    return module is not None and isinstance(estimator, module.Pipeline)
+
+
 def last_step(estimator: Any) -> Any:
-    return estimator[-1] if isinstance(estimator, Pipeline) else estimator
+    return estimator[-1] if _is_pipeline(estimator) else estimator
 
 
 def full_name(estimator: Any, name: str) -> str:
     """What `set_params` calls an argument of the last step."""
-    return f"{estimator.steps[-1][0]}__{name}" if isinstance(estimator, Pipeline) else name
+    return f"{estimator.steps[-1][0]}__{name}" if _is_pipeline(estimator) else name
 
 
 def own_settings(estimator: Any) -> dict[str, Any]:

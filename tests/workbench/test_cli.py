@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import sklearn
 
 import pyclust
 from pyclust.datasets import BUNDLED, load_bundled
@@ -160,6 +161,18 @@ def test_help_names_the_bundled_sets_and_imports_no_numerical_library():
     assert "numpy" not in done.stderr
     assert "pyclust.cli" in done.stderr
     assert ",".join(BUNDLED) in "".join(done.stdout.split())
+
+
+def test_scipys_statistics_are_imported_only_where_they_are_used(iris_file):
+    def run_alone(*words):
+        command = [sys.executable, "-X", "importtime", "-m", "pyclust", *words]
+        return subprocess.run(
+            command, capture_output=True, text=True, check=True, cwd=Path(__file__).parents[2]
+        )
+
+    assert "Wilcoxon" in run_alone("compare", "iris", "wine", "-m", "kmeans,kpc").stdout
+    if sklearn.__version__.startswith("1.9."):  # Another version may use them while it imports.
+        assert "scipy.stats._stats_py" not in run_alone("fit", iris_file, "-k", "3").stderr
 
 
 OWN_PARTS = """

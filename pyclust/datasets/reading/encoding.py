@@ -31,7 +31,7 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
 
 
 def _guess(data: bytes) -> str:
-    """chardet's guess from the words that are not ASCII. Digits would drown them."""
+    """chardet is given only the words that are not ASCII: among digits, Köln looks Chinese."""
     import chardet
 
     lines = islice(filterfalse(bytes.isascii, io.BytesIO(data)), _SAMPLED_LINES)
