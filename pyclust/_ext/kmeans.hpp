@@ -13,8 +13,9 @@ namespace PYCLUST_LEVEL {
 // Brings `labels` up to date, and returns how many changed, or -1 if a row is not finite. A row
 // that changes moves between `totals`, if given; one labelled -1 only arrives.
 //
-// `bounds`, if given, has `width` entries a row: one for Hamerly's margin, or at least k for
-// Elkan's bounds. With the centres' `shifts` since the last call, they let most rows be skipped.
+// `bounds`, if given, has `width` entries a row: one for Hamerly's margin, Drake's 14, or at least
+// k, in whole vectors, for Elkan's. With the centres' `shifts` since the last call, they let most
+// rows be skipped.
 template <class T>
 Index assign(const T* data, Layout layout, const double* centers, Index k, int32_t* labels,
              float* bounds, Index width, const float* shifts, const double* origin,
@@ -46,7 +47,10 @@ Index assign(const T* data, Layout layout, const double* centers, Index k, int32
       pruning.record(batch...), relabel(batch...);
     });
   };
-  if (width > 1) {
+  if (width == Drake<T>::kWidth) {
+    DenseFilter<T> filter(rows, k);
+    run(filter, Drake<T>(filter, bounds, shifts, k, labels, rows.n));
+  } else if (width > 1) {
     DenseFilter<T> filter(rows, k);
     run(filter, Elkan<T>(filter, bounds, width, shifts, k, labels, rows.n));
   } else {

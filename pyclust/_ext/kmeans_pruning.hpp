@@ -1,4 +1,4 @@
-// Two ways to skip rows whose centre cannot have changed. Distances here are not squared.
+// Three ways to skip rows whose centre cannot have changed. Distances here are not squared.
 //
 // `pick(first, end, next)` ages those rows' bounds by the centres' last shifts, and lists the rows
 // that they leave in doubt. `record` renews them after a search.
@@ -9,6 +9,13 @@
 namespace pyclust::PYCLUST_LEVEL {
 
 constexpr float kDown = 1 - 0x1p-21f, kUp = 1 + 0x1p-21f;  // They outweigh rounding.
+// Wide rows' bounds are aged this many rows early, so that a row in doubt arrives in time.
+constexpr Index kAhead = 4;
+
+// What a lower bound on a squared distance says of the distance.
+PYCLUST_INLINE float lower_root(float square) {
+  return __builtin_sqrtf(min(max(square, 0.f), kFar)) * kDown;
+}
 
 // For each four bits, the places of those that are set, and their count.
 struct Nibbles {
@@ -116,8 +123,6 @@ class Elkan {
   }
 
  private:
-  // Bounds are aged this many rows early, so that a row in doubt arrives from memory in time.
-  static constexpr Index kAhead = 4;
   struct Aged {
     float upper;
     bool is_clear;
@@ -172,7 +177,7 @@ class Elkan {
     bool is_clear = true;
     for (Index next = 0; next < count; ++next) {
       const Index j = doubts_[next];
-      bounds[j] = __builtin_sqrtf(min(max(filter_.lower_for(j), 0.f), kFar)) * kDown;
+      bounds[j] = lower_root(filter_.lower_for(j));
       is_clear &= bounds[j] > upper;
     }
     return is_clear;
@@ -185,6 +190,104 @@ class Elkan {
   Buffer<float> shifts_;
   Buffer<int32_t> doubts_;
   Aged aged_[kAhead];
+};
+
+// After Drake and Hamerly, for too many centres to bound each (up to 2¹⁶): a row has an upper bound
+// for its own centre, a lower one for each of its nearest rivals, and one for all the rest.
+template <class T>
+class Drake {
+ public:
+  static constexpr int kRivals = 8;
+  struct Bounds {
+    float upper, rest, lower[kRivals];
+    uint16_t rivals[kRivals];
+  };
+  static constexpr Index kWidth = sizeof(Bounds) / sizeof(float);
+
+  Drake(DenseFilter<T>& filter, float* bounds, const float* shifts, Index k, const int32_t* labels,
+        Index n)
+      : filter_(filter),
+        bounds_(reinterpret_cast<Bounds*>(bounds)),
+        shifts_(shifts),
+        labels_(labels),
+        k_(k),
+        n_(n) {
+    if (!shifts) return;
+    for (Index j = 0; j < k; ++j) largest_shift_ = max(largest_shift_, shifts[j]);
+    for (Index i = 0; i < min(kAhead, n); ++i) age(i);
+  }
+
+  Index pick(Index i, Index end, int32_t* next) {
+    Index count = 0;
+    for (; i < end; ++i) next[count] = i, count += must_search(i);
+    return count;
+  }
+
+  // Sorts keys: a bound's bits, which order as it does, with the centre in place of the last few.
+  void record(const int32_t* picks, Index count, const Found& found) {
+    const int32_t label_bits = (2 << (31 - __builtin_clz(k_))) - 1;
+    const Ints far = (Ints)splat(kFar) & ~label_bits;
+    for (Index first = 0; first < count; first += kSingles) {
+      const Ints own = load(found.labels + first);
+      Ints keys[kRivals + 1];
+      for (Ints& key : keys) key = far;
+      for (int32_t j = 0; j < k_; ++j) {
+        const Ints bits = (Ints)greatest(load(filter_.lower(j) + first), Singles{});
+        Ints key = own == j ? far : (bits & ~label_bits) | j;
+        PYCLUST_UNROLL
+        for (Ints& kept : keys) {
+          const Ints lesser = min(kept, key);
+          key = max(kept, key), kept = lesser;
+        }
+      }
+      float lower[kRivals + 1][kSingles];
+      for (int r = 0; r <= kRivals; ++r)
+        store(lower[r], sqrt((Singles)(keys[r] & ~label_bits)) * kDown);
+      for (Index lane = 0; lane < min<Index>(kSingles, count - first); ++lane) {
+        Bounds& row = bounds_[picks[first + lane]];
+        row.upper = __builtin_sqrtf(found.nearest[first + lane]) * kUp;
+        row.rest = lower[kRivals][lane];
+        for (int r = 0; r < kRivals; ++r)
+          row.lower[r] = lower[r][lane], row.rivals[r] = keys[r][lane] & label_bits;
+      }
+    }
+  }
+
+ private:
+  PYCLUST_INLINE void age(Index i) {
+    Bounds& row = bounds_[i];
+    row.upper = (row.upper + shifts_[labels_[i]]) * kUp;
+    float lowest = row.rest = row.rest * kDown - largest_shift_;
+    for (int r = 0; r < kRivals; ++r)
+      lowest = min(lowest, row.lower[r] = row.lower[r] * kDown - shifts_[row.rivals[r]]);
+    if (!(is_clear_[i % kAhead] = row.upper < lowest)) filter_.fetch(i);
+  }
+
+  bool must_search(Index i) {
+    const bool is_clear = is_clear_[i % kAhead];
+    if (i + kAhead < n_) age(i + kAhead);
+    if (is_clear) return false;
+    Bounds& row = bounds_[i];
+    filter_.hold(i);
+    row.upper = min(row.upper, __builtin_sqrtf(filter_.upper_for(labels_[i])) * kUp);
+    if (!(row.upper < min(row.rest, 1e14f))) return true;
+    uint32_t in_doubt = 0;
+    for (int r = 0; r < kRivals; ++r) in_doubt |= (row.lower[r] <= row.upper) << r;
+    bool is_lost = false;
+    for_each_bit(in_doubt, [&](int r) {
+      row.lower[r] = lower_root(filter_.lower_for(row.rivals[r]));
+      is_lost |= !(row.lower[r] > row.upper);
+    });
+    return is_lost;
+  }
+
+  DenseFilter<T>& filter_;
+  Bounds* bounds_;
+  const float* shifts_;
+  const int32_t* labels_;
+  const Index k_, n_;
+  float largest_shift_ = 0;
+  bool is_clear_[kAhead];
 };
 
 }  // namespace pyclust::PYCLUST_LEVEL

@@ -14,6 +14,7 @@ from .points import Frame, Points, padded
 
 # A scaled, squared distance this small may be nothing but the rounding of a mean.
 ROUNDING = 1e-26
+_HAMERLY, _DRAKE = 1, 14  # the floats that they keep for each row
 
 
 class Partition:
@@ -117,10 +118,13 @@ def _assign_afresh(block: Block, frame: Frame, centers: np.ndarray, prune: bool)
 
 
 def _bounds_per_row(rows: Any, k: int) -> int:
-    """One for each centre (Elkan) where the rows are much wider than that, else one (Hamerly)."""
-    width = -(-k // 16) * 16  # whole vectors
-    is_wide = isinstance(rows, np.ndarray) and rows.shape[1] >= 64
-    return width if is_wide and k >= 8 and 4 * width <= 0.35 * rows.shape[1] * rows.itemsize else 1
+    """More bounds spare more searches, which repays their upkeep if both k and d are large."""
+    if not isinstance(rows, np.ndarray) or rows.shape[1] < 96 or k < 24:
+        return _HAMERLY
+    elkan = -(-k // 16) * 16  # one for each centre, in whole vectors
+    if k * rows.shape[1] >= 2**13 and 4 * elkan <= 0.35 * rows.shape[1] * rows.itemsize:
+        return elkan
+    return _DRAKE if 64 <= k <= 2**16 else _HAMERLY
 
 
 def prunes(algorithm: str) -> bool:

@@ -130,7 +130,9 @@ def test_a_fit_takes_little_memory(n, d, k, metric):
 
 @pytest.mark.filterwarnings("ignore:.*distinct")
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
-@pytest.mark.parametrize(("d", "k"), [(3, 17), (200, 33)], ids=["Hamerly", "Elkan"])
+@pytest.mark.parametrize(
+    ("d", "k"), [(3, 17), (300, 33), (97, 70)], ids=["Hamerly", "Elkan", "Drake"]
+)
 @pytest.mark.parametrize("kind", ["ties", "outliers", "far groups", "mixed units"])
 def test_pruning_changes_no_bit_on_awkward_rows(simd_level, metric, d, k, kind):
     rng = np.random.default_rng(0)
