@@ -3,8 +3,9 @@
 import numpy as np
 
 from ._core.pairs import for_each_span, largest_value, same_kind, scale_to
+from ._core.threads import interruptibly
 from ._core.validation import check_integer, require_memory
-from ._ext.neighbors import find_neighbors, mean_distances, pack_points
+from ._ext.neighbors import KDTree, find_neighbors, mean_distances, pack_points
 
 __all__ = ["mean_neighbor_distance", "nearest_neighbors"]
 
@@ -31,20 +32,12 @@ def nearest_neighbors(
     center, scale = _frame(points, queries)
 
     if _tree_wins(len(queries), *points.shape):
-        from scipy.spatial import KDTree
-
-        tree = KDTree(points.astype(np.float64) * scale, balanced_tree=False)
+        tree = interruptibly(KDTree, points, scale)
         # In the tree's own order, one query finds in the cache what the last one left there.
-        order = tree.indices if is_own else np.arange(len(queries))
+        order = tree.order if is_own else np.arange(len(queries))
 
         def search(span: slice) -> None:
-            rows = order[span]
-            found, nearest = tree.query(
-                queries[rows].astype(np.float64) * scale, range(1, k + is_own + 1)
-            )
-            if is_own:
-                found, nearest = found[:, 1:], _without_own(nearest, rows)
-            distances[rows], indices[rows] = found / scale, nearest
+            tree.search(queries, order[span], is_own, distances, indices)
     else:
         packed = pack_points(points, center, scale)
 
@@ -110,9 +103,4 @@ def _query_cost(points: np.ndarray, k: int) -> int:
 
 def _tree_wins(n_queries: int, n_points: int, n_features: int) -> bool:
     """From timings on normal rows, which are the tree's worst case."""
-    return n_queries > 2000 and n_features < 16 and n_points > 2500 * 2**n_features
-
-
-def _without_own(nearest: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Drops each row's own index. Among duplicates it may be anywhere, or crowded out."""
-    return np.where(nearest[:, 1:] == rows[:, None], nearest[:, :1], nearest[:, 1:])
+    return n_queries > 1000 and n_features < 16 and n_points > 400 * 1.8**n_features

@@ -37,6 +37,11 @@ def test_agrees_with_sorting_all_distances(simd_level, method, dtype, m, d, k):
         assert_allclose(mean_neighbor_distance(points, k, queries), means, rtol=1e-5, atol=1e-6)
 
 
+@pytest.mark.parametrize("m", [32, 33, 64, 65, 500])
+def test_ties_around_the_size_of_a_leaf(simd_level, method, m):
+    assert_exact(np.random.default_rng(m).integers(0, 4, (m, 2)) + 1e9, 20)
+
+
 @given(st.integers(2, 300), st.integers(1, 20), st.integers(1, 30), st.integers(0, 12))
 def test_ties_and_far_groups(m, d, k, digits):
     rng = np.random.default_rng(m)

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "mean_distances.hpp"
+#include "neighbors_tree.hpp"
 #include "pairs.hpp"
+#include "shortlist.hpp"
 
 namespace pyclust {
 namespace PYCLUST_LEVEL {
@@ -24,28 +26,11 @@ void prepare_points(const T* points, Index m, Index d, const T* center, double s
   pack_targets(points, m, d, center, T(scale), panels);
 }
 
-// One query's best points so far, nearest first; of equally near points, the first offered.
-struct Shortlist {
-  double* squares;
-  Index* indices;
-  Index size;
-
-  PYCLUST_INLINE double worst() const { return squares[size - 1]; }
-
-  PYCLUST_INLINE void offer(double square, Index index) const {
-    if (square >= worst()) return;
-    Index at = size - 1;
-    for (; at > 0 && squares[at - 1] > square; --at)
-      squares[at] = squares[at - 1], indices[at] = indices[at - 1];
-    squares[at] = square, indices[at] = index;
-  }
-
-  // A point can enter only if x·y − ½‖y‖² is above this. The last term covers underflow.
-  PYCLUST_INLINE float bar(float half_norm) const {
-    if (worst() == 0) return kInfinity<float>;
-    return half_norm - worst() * (0.5 + 0x1p-22) - 0x1p-100;
-  }
-};
+// A point can enter a shortlist only if x·y − ½‖y‖² is above this. The last term covers underflow.
+PYCLUST_INLINE float bar(const Shortlist& best, float half_norm) {
+  if (best.worst() == 0) return kInfinity<float>;
+  return half_norm - best.worst() * (0.5 + 0x1p-22) - 0x1p-100;
+}
 
 using Scores = Tile<float, kTileRows, kTileVectors>;
 
@@ -121,7 +106,7 @@ void find_neighbors(const T* queries, Index n, Index d, const T* points, Index m
   bound_distances(moved, own_halves, n, d, halves, panels, m, k + (own >= 0), bounds);
   for (Index i = 0; i < n; ++i) {
     for (Index j = 0; j < k; ++j) distances[i * k + j] = bounds[i];
-    bars[i] = shortlist(i).bar(own_halves[i]);
+    bars[i] = bar(shortlist(i), own_halves[i]);
   }
   for (Index i = n; i < height; ++i) bars[i] = kInfinity<float>;
 
@@ -145,7 +130,7 @@ void find_neighbors(const T* queries, Index n, Index d, const T* points, Index m
             if (own < 0 || j != own + i)
               best.offer(squared_distance(queries + i * d, points + j * d, d, scale), j);
           });
-          bars[i] = best.bar(own_halves[i]);
+          bars[i] = bar(best, own_halves[i]);
         });
       }
   for (Index i = 0; i < n * k; ++i) distances[i] = __builtin_sqrt(distances[i]) / scale;
@@ -155,6 +140,8 @@ void find_neighbors(const T* queries, Index n, Index d, const T* points, Index m
 
 PYCLUST_PASS(prepare_points)
 PYCLUST_PASS(find_neighbors)
+PYCLUST_PASS(plant_tree)
+PYCLUST_PASS(search_tree)
 PYCLUST_PASS(mean_distances)
 
 }  // namespace pyclust
