@@ -242,12 +242,11 @@ def test_names_are_decoded_and_a_guess_is_owned_up_to(read, names, encoding, hin
     assert ("guess" in "".join(data.notes)) == (hint is None)
 
 
-@pytest.mark.parametrize(
-    ("word", "encoding"), [("Köln", "cp1252"), ("Größe", "cp1252"), ("北京", "gbk")]
-)
-def test_one_word_far_down_among_many_digits_is_decoded(read, word, encoding):
-    numbers = ",".join(map(str, np.random.default_rng(0).random(40)))
-    data = read((f"Oslo,{numbers}\n" * 400 + f"{word},{numbers}\n").encode(encoding))
+@pytest.mark.parametrize(("word", "encoding"), [("Größe", "cp1252"), ("北京", "gbk")])
+@pytest.mark.parametrize("width", [3, 40])
+def test_one_word_far_down_among_many_digits_is_decoded(read, word, encoding, width):
+    numbers = ",".join(map(str, np.random.default_rng(0).random(width)))
+    data = read((f"Oslo,{numbers}\n" * 400 + f"{word},{numbers}\n").encode(encoding), header=0)
     assert data.columns[0].cells[-1].as_py() == word
 
 

@@ -31,7 +31,7 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
 
 
 def _guess(data: bytes) -> str:
-    """chardet is given only the words that are not ASCII: among digits, Köln looks Chinese."""
+    """chardet is given only the words that are not ASCII. Among digits it misreads 北京."""
     import chardet
 
     lines = islice(filterfalse(bytes.isascii, io.BytesIO(data)), _SAMPLED_LINES)
