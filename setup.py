@@ -19,6 +19,9 @@ from setuptools.command.build_ext import build_ext
 EXT = Path("pyclust/_ext")
 FLAGS = ["-std=c++17", "-O3", "-g0", "-fno-math-errno", "-fno-wrapv", "-fvisibility=hidden"]
 FLAGS += ["-Wno-uninitialized"]  # GCC 12 warns about its own AVX-512 header.
+SANITIZERS = ["-fsanitize=address,undefined"] if os.environ.get("PYCLUST_SANITIZE") else []
+if SANITIZERS:
+    FLAGS += [*SANITIZERS, "-fno-sanitize-recover=all", "-O1", "-g1"]
 AVX2 = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mpopcnt", "-ffp-contract=fast"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl"]
 TARGET = sysconfig.get_platform()
@@ -85,6 +88,7 @@ extensions = [
         include_dirs=[str(EXT)],
         language="c++",
         extra_compile_args=spelled(FLAGS),
+        extra_link_args=SANITIZERS,
         define_macros=[("Py_LIMITED_API", "0x030B0000")],
         py_limited_api=True,
     )
