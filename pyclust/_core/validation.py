@@ -66,6 +66,8 @@ def _made_ready(X: Any, name: str, accept_sparse: bool) -> Any:
         X = np.ascontiguousarray(X, np.float32 if X.dtype == np.float32 else np.float64)
     if is_ready(X):
         return X
+    if sparse.issparse(X):
+        require_int32(X.shape[-1], "columns", "Drop the empty ones.")
     return check_array(
         X,
         accept_sparse="csr" if accept_sparse else False,
@@ -222,6 +224,12 @@ def require_memory(n_bytes: float, job: str, way_out: str) -> None:
             f"{job} needs {n_bytes / 1e9:,.1f} GB of memory, and this process may use "
             f"{limit / 1e9:,.1f} GB. {way_out}"
         )
+
+
+def require_int32(count: int, things: str, way_out: str) -> None:
+    """For what the compiled passes number in 32 bits."""
+    if count >= 2**31:
+        raise ValueError(f"X has {count:,} {things}, and the limit is {2**31 - 1:,}. {way_out}")
 
 
 def require_center_memory(k: int, n_features: int) -> None:

@@ -10,7 +10,7 @@ from .._core.progress import steps
 from .._core.validation import check_choice, check_integer, check_number
 from ..solvers import TrackedSolver
 from .base import IterativeClusterer
-from .halving import Halver, Subsets
+from .halving import Halver, Subsets, row_numbers
 from .lloyd import prunes
 from .points import Points, padded
 from .start import Start
@@ -131,7 +131,7 @@ class BisectingKMeans(IterativeClusterer):
             return super()._predict(rows)
         subsets = Subsets(self._points(rows))
         labels = np.zeros(rows.shape[0], np.int32)
-        members = [np.arange(len(labels), dtype=np.int32)]
+        members = [row_numbers(len(labels))]
         for label, pair in self._splits:
             parent = members[label]
             sides = subsets.survey(parent, pair)[0] if len(parent) else parent

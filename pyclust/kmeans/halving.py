@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core.blocks import Block, Source
+from .._core.validation import require_int32
 from ..solvers import Diagonal, TrackedSolver
 from .lloyd import ROUNDING
 from .points import Points
@@ -22,6 +23,11 @@ class Cluster(NamedTuple):
     row_costs: np.ndarray  # under a centre near the mean: a guide for sampling
 
 
+def row_numbers(n_rows: int) -> np.ndarray:
+    require_int32(n_rows, "rows", "Pass fewer at a time, or use KMeans.")
+    return np.arange(n_rows, dtype=np.int32)
+
+
 @dataclass
 class Halver:
     points: Points
@@ -35,7 +41,7 @@ class Halver:
         self._subsets = Subsets(self.points)
 
     def whole(self) -> Cluster:
-        indices = np.arange(self.points.source.n_rows, dtype=np.int32)
+        indices = row_numbers(self.points.source.n_rows)
         return self._divide(indices, self.points.as_centers(indices[:1]))[0]
 
     def split(self, cluster: Cluster) -> tuple[np.ndarray, Cluster, Cluster] | None:
