@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pandas as pd
@@ -187,3 +188,10 @@ def test_a_job_above_a_cap_on_memory_is_refused(cap, monkeypatch, tmp_path):
     monkeypatch.setattr(validation, "memory_limit", memory.memory_limit.__wrapped__)
     with pytest.raises(ValueError, match=r"needs 0.2 GB.*may use 0.1 GB"):
         pairwise_distances(np.zeros((5000, 1)))
+
+
+def test_many_short_passes_start_no_more_threads_than_there_are_cores():
+    before = threading.active_count()
+    for _ in range(20_000):
+        run_in_order(abs, range(2), abs, 2)
+    assert threading.active_count() <= before + os.cpu_count()

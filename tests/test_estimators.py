@@ -1,11 +1,14 @@
 """What every estimator promises. A class in a family's `__all__` is picked up by itself."""
 
+import gc
 import multiprocessing
 import pickle
 import signal
 import subprocess
 import sys
+import time
 import warnings
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -189,6 +192,29 @@ def test_ctrl_c_stops_a_fit_and_leaves_the_last_model(cls):
         signal.signal(signal.SIGVTALRM, before)
     assert_same_bits(model, pickle.loads(attempt))
     assert_same_bits(model.fit(X), build(cls).fit(X))
+
+
+@every()
+def test_fits_leave_nothing_behind(cls, monkeypatch):
+    monkeypatch.setattr(blocks, "block_size", lambda n_rows, row_cost: min(n_rows, 64))
+
+    def fit():
+        """A watch on the rows and on the model."""
+        X = blobs(100, 2)
+        model = build(cls, n_jobs=2).fit(X)
+        model.predict(X)
+        return weakref.ref(X), weakref.ref(model)
+
+    gc.disable()  # A cycle would keep the rows until some later collection.
+    try:
+        watched = fit()
+        # A helper thread may hold a task that was cancelled before it woke.
+        deadline = time.monotonic() + 30
+        while any(each() is not None for each in watched) and time.monotonic() < deadline:
+            time.sleep(0.01)
+    finally:
+        gc.enable()
+    assert [each() is None for each in watched] == [True, True]
 
 
 @every()

@@ -32,8 +32,11 @@ def resolve_jobs(n_jobs: int | None) -> int:
 
 
 @cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(max_workers=512, thread_name_prefix="pyclust")
+def _pool(n_helpers: int) -> ThreadPoolExecutor:
+    """A pool adds a thread whenever its others are slow to wake, so it needs a tight bound."""
+    if n_helpers < (cores := os.cpu_count() or 1):
+        return _pool(cores)
+    return ThreadPoolExecutor(n_helpers, thread_name_prefix="pyclust")
 
 
 def run_in_order(
@@ -86,7 +89,9 @@ def run_in_order(
                 waiting.clear()
         return
 
-    helpers = [_pool().submit(take_items) for _ in range(min(n_threads, len(items)) - 1)]
+    helpers = [
+        _pool(n_threads - 1).submit(take_items) for _ in range(min(n_threads, len(items)) - 1)
+    ]
     try:
         take_items()
     finally:

@@ -41,7 +41,8 @@ def test_tied_columns_give_no_warning(model, kind):
     X = np.hstack([each[:, :3] for each in [X, *tied.values()]]) if kind == "mixed" else tied[kind]
     model = clone(model).fit(X)
     assert_array_equal(model.predict(X), model.labels_)
-    assert len(set(model.labels_)) == 3 or not hasattr(model, "n_clusters")
+    found = set(model.labels_) - {-1}
+    assert found == set(range(getattr(model, "n_clusters", max(found) + 1)))
 
 
 @every(MODELS[:5] + PUBLISHED)
