@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._core.pairs import check_pair, fill_matrix, scale_to
+from ._core.pairs import check_pair, fill_matrix
+from ._core.scaling import scale_to
 from ._core.validation import check_choice
 from ._ext.columns import unit_rows
 from ._ext.pairwise import Pairwise
@@ -53,7 +54,7 @@ def pairwise_distances(
     if metric == "euclidean":
         # The largest squares go just below overflow, which leaves the most room for small ones.
         exponent = (_GREATEST_EXPONENTS[rows.itemsize] - rows.shape[1].bit_length()) // 2 - 3
-        scale = scale_to(exponent, largest, rows.dtype)
+        scale = scale_to(exponent, largest, rows.itemsize)
         formula = Pairwise(targets, "squares", "root", scale=scale, weight=1 / scale)
     else:
         formula = Pairwise(targets, _PLAIN_MEASURES[metric])

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ._core.pairs import for_each_span, largest_value, same_kind, scale_to
+from ._core.pairs import for_each_span, largest_value, same_kind
+from ._core.scaling import scale_to
 from ._core.threads import interruptibly
 from ._core.validation import check_integer, require_memory
 from ._ext.neighbors import KDTree, find_neighbors, mean_distances, pack_points
@@ -94,7 +95,7 @@ def _check_search(
 def _frame(points: np.ndarray, queries: np.ndarray) -> tuple[np.ndarray, float]:
     """A centre that outliers do not move, and a scale at which float32 holds every square."""
     few = np.sort(points[:: -(-len(points) // _CENTER_ROWS)], axis=0)
-    return few[len(few) // 2], scale_to(48, largest_value(points, queries), points.dtype)
+    return few[len(few) // 2], scale_to(48, largest_value(points, queries), points.itemsize)
 
 
 def _query_cost(points: np.ndarray, k: int) -> int:

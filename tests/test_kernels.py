@@ -128,3 +128,12 @@ def test_a_kernel_in_plain_numpy_serves_the_estimators(cls):
         cls(2, kernel=kind(0.35), random_state=0).fit_predict(rows) for kind in (PlainGaussian, RBF)
     )
     assert (own == built_in).all()
+
+
+def test_a_kernel_that_is_no_dataclass_still_compares_by_value():
+    class Plain(Term):
+        def __init__(self, width):
+            self.width = width
+
+    assert Plain(1) == Plain(1) != Plain(2)
+    assert repr(Plain(2)) == "Plain(width=2)"

@@ -42,12 +42,6 @@ def largest_value(rows: np.ndarray, targets: np.ndarray) -> float:
     return max(largest_magnitude(rows), 0 if rows is targets else largest_magnitude(targets))
 
 
-def scale_to(exponent: int, size: float, dtype: np.dtype) -> float:
-    """The power of two that brings `size` just below 2^exponent, as far as `dtype` can hold it."""
-    limit = 120 if dtype.itemsize == 4 else 1000
-    return math.ldexp(1.0, max(-limit, min(limit, exponent - math.frexp(size)[1])))
-
-
 def for_each_span(
     work: Callable[[slice], object], n_rows: int, row_cost: int, n_jobs: int | None
 ) -> None:

@@ -1,10 +1,11 @@
 """Where the data lies, so that passes can work near the origin and at a scale near one."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from .._ext.columns import summarize_columns
+from .._ext.columns import largest_magnitude, summarize_columns
 from .blocks import Block, Source
 
 # Beyond these, the reciprocal of a spread or a sum of values leaves the range of float64.
@@ -25,13 +26,21 @@ class Extent(NamedTuple):
 
 def measure_extent(source: Source) -> Extent:
     """One pass over dense, finite rows."""
-    total, low, high = source.reduce(_merge_summaries, _summarize)
-    if max(high.max(), -low.min()) > _LARGEST_VALUE or 0 < (high - low).max() < _SMALLEST_SPREAD:
+    summary = source.reduce(_merge_summaries, _summarize)
+    total, low, high = summary[0], summary[1], summary[2]
+    is_vast = largest_magnitude(summary[1:]) > _LARGEST_VALUE
+    if is_vast or 0 < largest_magnitude(high - low) < _SMALLEST_SPREAD:
         raise ValueError(
             f"X has values beyond ±{_LARGEST_VALUE:g}, or varies by less than "
             f"{_SMALLEST_SPREAD:g}. Rescale it."
         )
     return Extent(np.minimum(np.maximum(total / source.n_rows, low), high), low, high)
+
+
+def scale_to(exponent: int, size: float, itemsize: int = 8) -> float:
+    """The power of two that brings `size` just below 2^exponent, as far as such floats hold it."""
+    limit = 120 if itemsize == 4 else 1000
+    return math.ldexp(1.0, max(-limit, min(limit, exponent - math.frexp(size)[1])))
 
 
 def unit_scale(size: np.ndarray | float) -> np.ndarray:

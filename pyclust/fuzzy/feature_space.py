@@ -10,7 +10,7 @@ from .._core.validation import require_memory
 from .._ext.fuzzy import FuzzyRows
 from ..solvers import TrackedSolver
 from .landmarks import GivenLandmarks, KernelLandmarks, inverse_root, overflow_error
-from .space import Centers, Space, Sums, divide_rows, start_dimensions
+from .space import MOMENTS, PULLS, Centers, Space, Sums, divide_rows, start_dimensions
 
 # The kernel values of rows past this many bytes are worked out again in each pass.
 _MOST_KEPT_BYTES = 2**30
@@ -69,13 +69,13 @@ class FeatureSpace(Space):
             nothing = np.empty((block.rows.shape[0], 0))
             view = FuzzyRows(nothing, block.weights, *layout, norms=state["norms"])
             sums = view.sweep(*arguments)
-            changes = sums[3][0] - state["pulls"]
+            changes = sums[PULLS][0] - state["pulls"]
             moved = np.flatnonzero(changes.any(axis=0))
             moments = state["moments"] - changes[:, moved] @ self._products(block)[moved]
         else:
             sums = self.view(block).sweep(*arguments)
-            moments = sums[0]
-        state["pulls"], state["moments"] = sums[3][0], moments
+            moments = sums[MOMENTS]
+        state["pulls"], state["moments"] = sums[PULLS][0], moments
         return moments.copy(), *sums[1:]
 
     def describe(self, block: Block, centers: Centers, m: float, beta: float, *out: Any) -> tuple:

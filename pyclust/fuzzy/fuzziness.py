@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.utils.extmath import row_norms
 
 from .._core.blocks import Source
+from .._ext.columns import largest_magnitude
 from .loop import Loop, Run
 from .space import Centers, Space
 
@@ -24,15 +25,16 @@ def first_m(rows: Any, shares: np.ndarray) -> float:
     centred rows at unit length. Products with `rows` find it, so CSR stays sparse.
     """
     mean = shares @ rows
-    squares = row_norms(rows, squared=True) - 2 * (rows @ mean) + mean @ mean
+    norms = np.vecdot(rows, rows) if isinstance(rows, np.ndarray) else row_norms(rows, squared=True)
+    squares = norms - 2 * (rows @ mean) + mean @ mean
     is_off_mean = squares > 1e-12 * squares.max()
     factors = np.divide(shares, squares, out=np.zeros_like(shares), where=is_off_mean)
     loads, eigenvalue = 1.0 * (np.arange(len(shares)) == squares.argmax()), 0.0
     for _ in range(_POWER_STEPS):
         axis = loads @ rows - loads.sum() * mean
-        if not axis.any():
+        if not (size := largest_magnitude(axis)):
             return 2.0
-        axis /= np.abs(axis).max()
+        axis /= size
         heights = rows @ axis - mean @ axis
         loads = factors * heights
         eigenvalue = loads @ heights / (axis @ axis)

@@ -13,9 +13,9 @@ from .._ext import fuzzy_sparse
 from .._ext.columns import unit_rows
 from .._ext.fuzzy import FuzzyRows
 from .._ext.pairwise import Pairwise
-from ..kmeans.points import Frame, Points
+from ..kmeans.points import Frame, Points, canonical
 from ..solvers import TrackedSolver
-from .space import Centers, Space, Sums, divide_rows
+from .space import MOMENTS, TOTALS, Centers, Space, Sums, divide_rows
 
 _ONE_VIEW, _NO_RATE = np.zeros(1, np.intp), np.zeros(1)
 _NO_COLUMNS = np.zeros(2, np.intp)
@@ -31,14 +31,6 @@ def frame_of(rows: Any, n_jobs: int | None, spherical: bool = False) -> Frame:
     extent = measure_extent(open_source(rows, row_cost=rows.shape[1], n_jobs=n_jobs))
     frame = Frame.around(extent.low, extent.high)
     return Frame(frame.origin, 1.0) if 1e-9 < frame.scale < 1e9 else frame
-
-
-def _canonical(rows: Any) -> Any:
-    """CSR with no column twice in a row."""
-    if not rows.has_canonical_format:
-        rows = rows.copy()
-        rows.sum_duplicates()
-    return rows
 
 
 class InputSpace(Space):
@@ -64,7 +56,7 @@ class InputSpace(Space):
         else:  # Each block pays for k × d dense sums, so it needs many values for each column.
             per_row = 1 + rows.nnz / rows.shape[0]
             cost = int(per_row * min(k + 8, _BLOCK_COST_PER_COLUMN / rows.shape[1]))
-            rows = _canonical(rows)
+            rows = canonical(rows)
         return open_source(rows, weights, row_cost=cost, n_jobs=n_jobs)
 
     def weights(self, block: Block) -> np.ndarray | None:
@@ -112,7 +104,7 @@ class InputSpace(Space):
         return totals
 
     def update(self, centers: Centers, sums: Sums, solver: TrackedSolver) -> Centers:
-        points = solver.solve_diagonal(sums[1], sums[0], centers.points)
+        points = solver.solve_diagonal(sums[TOTALS], sums[MOMENTS], centers.points)
         if self.frame.spherical:
             points, has_cancelled = unit_rows(points)
             points[has_cancelled] = centers.points[has_cancelled]

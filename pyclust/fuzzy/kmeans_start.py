@@ -5,21 +5,19 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sklearn.utils.extmath import randomized_svd
 
 from .._core.blocks import Block
-from .._ext.columns import unit_rows
 from ..distances import pairwise_distances
 from ..kmeans.start import kmeans_centers, nearest_center
+from .axes import leading_part
 from .input_space import InputSpace
 from .loop import least_distances
 from .samples import Sample
-from .space import Centers, Space, start_dimensions
+from .space import Centers, Space
 from .start import from_labels
 
 _MOST_TRIES = 4
 _SUSPECT = 1.75  # times the radius that holds most rows
-_LARGEST_EIGENPROBLEM = 512
 # A cluster's spread towards its neighbour, over their distance. Half a Gaussian blob has 0.38, and
 # half a uniform one 0.29.
 _WELL_APART = 0.25
@@ -115,7 +113,7 @@ def _best_kmeans(
     rows: Any, weights: np.ndarray | None, k: int, rng: np.random.Generator, n_jobs: int | None
 ) -> _Partition:
     """Tries until the best partition is clear or turns up again: c-means cannot mend a poor one."""
-    rows = _leading_part(rows, weights, start_dimensions(k), rng)
+    rows = leading_part(rows, weights, k, rng)
     shares = np.ones(len(rows)) if weights is None else weights
 
     def attempt() -> _Partition:
@@ -132,22 +130,3 @@ def _best_kmeans(
             break
         best = other if other.cost < best.cost else best
     return best
-
-
-def _leading_part(rows: Any, weights: Any, size: int, rng: np.random.Generator) -> np.ndarray:
-    """Dense rows on `size` principal axes. The rest is mostly noise, in which k-means sticks."""
-    is_dense = isinstance(rows, np.ndarray)
-    if not is_dense and rows.nnz:
-        rows = rows[:, np.unique(rows.indices)]  # Hashed text leaves most columns empty.
-    if rows.shape[1] <= size:
-        return rows if is_dense else rows.toarray()
-    if is_dense:
-        rows = rows - np.average(rows, axis=0, weights=weights)
-    weighted = rows if weights is None else rows * np.sqrt(weights / weights.max())[:, None]
-    if not is_dense or min(rows.shape) > _LARGEST_EIGENPROBLEM:
-        axes = randomized_svd(weighted, size, n_iter=5, random_state=rng.integers(2**32))[2].T
-    elif rows.shape[1] <= len(rows):
-        axes = np.linalg.eigh(weighted.T @ weighted)[1][:, -size:]
-    else:
-        axes = unit_rows(np.linalg.eigh(weighted @ weighted.T)[1][:, -size:].T @ weighted)[0].T
-    return rows @ axes

@@ -9,7 +9,7 @@ import numpy as np
 from .._core.blocks import Block, Source
 from .._core.progress import steps
 from ..solvers import TrackedSolver
-from .space import Centers, Space, merge_sums
+from .space import CHANGE, OBJECTIVE, TOTALS, Centers, Space, merge_sums
 
 _LOOK_EVERY = 4
 _PLAIN_STEPS = 12  # Clear clusters have settled by then, and momentum would only slow them.
@@ -49,10 +49,10 @@ class Loop:
         space, beta, solver, tol = self.space, self.beta, self.solver, self.tol
         source.apply(_make_memory, 1 if m == 1 else len(centers.points))
         sums = source.reduce(merge_sums, space.sweep, centers, m, beta)
-        history, converged = [sums[4]], False
+        history, converged = [sums[OBJECTIVE]], False
         last, streak = centers, -_PLAIN_STEPS
         for step in steps(self.max_iter, "Clustering", self.verbose):
-            centers, totals = space.update(centers, sums, solver), sums[1]
+            centers, totals = space.update(centers, sums, solver), sums[TOTALS]
             if np.count_nonzero(totals) < totals.size:
                 is_idle = totals.reshape(len(totals), -1).sum(axis=1) == 0
                 centers, streak = refill(space, source, centers, is_idle), min(streak, 0)
@@ -60,14 +60,14 @@ class Loop:
             if streak > 0:
                 centers = space.beyond(plain, last, streak / (streak + 3))
             sums = source.reduce(merge_sums, space.sweep, centers, m, beta)
-            converged = sums[5] < tol
-            if streak > 0 and sums[4] > history[-1]:  # It has overshot, as a plain step cannot.
+            converged = sums[CHANGE] < tol
+            if streak > 0 and sums[OBJECTIVE] > history[-1]:  # A plain step cannot overshoot.
                 centers, streak, converged = plain, 0, False
                 sums = source.reduce(merge_sums, space.sweep, centers, m, beta)
             elif self.has_momentum and m > 1:
                 streak += 1
             last = plain
-            history.append(sums[4])
+            history.append(sums[OBJECTIVE])
             if converged or (give_up and step % _LOOK_EVERY == 1 and give_up(centers)):
                 break
         return Run(centers, m, history, converged)

@@ -1,7 +1,7 @@
 """Where centres lie, and how far a row is from one."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
 import numpy as np
 
@@ -38,18 +38,24 @@ class Centers(NamedTuple):
 
 # What a sweep gives, in the order of `FuzzyRows.sweep`. A plain tuple, as it is made so often.
 Sums = tuple[np.ndarray, np.ndarray, Any, Any, float, float]
+MOMENTS: Final = 0
+TOTALS: Final = 1
+COSTS: Final = 2
+PULLS: Final = 3
+OBJECTIVE: Final = 4
+CHANGE: Final = 5
 
 
 def merge_sums(first: Sums, second: Sums) -> Sums:
     moments, totals, costs, pulls, objective, change = first
-    moments += second[0]
+    moments += second[MOMENTS]
     return (
         moments,
-        totals + second[1],
-        None if costs is None else costs + second[2],
-        pulls + second[3],
-        objective + second[4],
-        max(change, second[5]),
+        totals + second[TOTALS],
+        None if costs is None else costs + second[COSTS],
+        pulls + second[PULLS],
+        objective + second[OBJECTIVE],
+        max(change, second[CHANGE]),
     )
 
 

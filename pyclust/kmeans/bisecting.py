@@ -11,9 +11,9 @@ from .._core.validation import check_choice, check_integer, check_number
 from ..solvers import TrackedSolver
 from .base import IterativeClusterer
 from .halving import Halver, Subsets, row_numbers
-from .lloyd import prunes
+from .init import Start
+from .lloyd import ALGORITHMS
 from .points import Points, padded
-from .start import Start
 
 
 class _Split(NamedTuple):
@@ -85,11 +85,10 @@ class BisectingKMeans(IterativeClusterer):
     def _fit(self, training: TrainingSet) -> None:
         k, max_iter = self.n_clusters, check_integer("max_iter", self.max_iter)
         strategies = ["biggest_inertia", "largest_cluster"]
-        by_size = strategies.index(
-            check_choice("bisecting_strategy", self.bisecting_strategy, strategies)
-        )
+        strategy = check_choice("bisecting_strategy", self.bisecting_strategy, strategies)
+        by_size = strategy == "largest_cluster"
         follows_tree = check_choice("assign", self.assign, ["nearest", "tree"]) == "tree"
-        prunes(self.algorithm)
+        check_choice("algorithm", self.algorithm, ALGORITHMS)
         start = Start(self.init, training, max_iter, refine=False)
         if start.is_given:
             raise ValueError("init must be a name or a callable: every split needs its own start.")

@@ -11,9 +11,9 @@ from .._core.base import TrainingSet
 from .._core.validation import check_choice, check_integer, check_number, check_rows
 from ..solvers import TrackedSolver
 from .base import IterativeClusterer
+from .init import Start
 from .lloyd import lloyd
 from .points import Points
-from .start import Start
 
 
 @dataclass(repr=False, eq=False)
@@ -89,7 +89,8 @@ class KMeansFeaturizer(IterativeClusterer):
             rows = np.hstack([training.rows, self._scaled_target(points, training)])
             guided = Points.of(rows, training.weights, k, self.n_jobs)
         start = Start(self.init, training, max_iter).centers(guided, k)
-        run = lloyd(guided, start, solver, max_iter, guided.tolerance(self.tol), True, self.verbose)
+        tolerance = guided.tolerance(self.tol)
+        run = lloyd(guided, start, solver, max_iter, tolerance, verbose=self.verbose)
         self._keep_nearest(points, run.partition.centers[:, : self.n_features_in_].copy())
         self.n_iter_, self.solver_stats_ = run.n_iter, solver.stats
         if not run.converged:

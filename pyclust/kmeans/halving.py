@@ -8,9 +8,10 @@ import numpy as np
 from .._core.blocks import Block, Source
 from .._core.validation import require_int32
 from ..solvers import Diagonal, TrackedSolver
+from .init import Start
 from .lloyd import ROUNDING
 from .points import Points
-from .start import Start, search_centers
+from .start import search_centers
 
 _SAMPLE_ROWS = 2048
 

@@ -13,9 +13,9 @@ from .._core.validation import check_integer, check_number
 from ..distances import pairwise_distances
 from ..solvers import TrackedSolver
 from .base import IterativeClusterer
+from .init import Start
 from .lloyd import lloyd
 from .points import Frame, Points
-from .start import Start
 
 
 class _Limits(NamedTuple):

@@ -10,9 +10,9 @@ from .._core.base import TrainingSet
 from .._core.validation import check_choice, check_flag, check_integer
 from ..solvers import TrackedSolver
 from .base import IterativeClusterer
-from .lloyd import lloyd, prunes
+from .init import Start
+from .lloyd import ALGORITHMS, lloyd
 from .points import Points
-from .start import Start
 
 
 @dataclass(repr=False, eq=False)
@@ -85,7 +85,7 @@ class KMeans(IterativeClusterer):
 
     def _fit(self, training: TrainingSet) -> None:
         k, max_iter = self.n_clusters, check_integer("max_iter", self.max_iter)
-        prune = prunes(self.algorithm)
+        prune = check_choice("algorithm", self.algorithm, ALGORITHMS) != "lloyd"
         spherical = check_choice("metric", self.metric, ["euclidean", "cosine"]) == "cosine"
         start = Start(self.init, training, max_iter, check_flag("refine", self.refine))
         n_starts = start.count(self.n_init, if_random=10)

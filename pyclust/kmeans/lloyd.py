@@ -7,11 +7,11 @@ import numpy as np
 
 from .._core.blocks import Block
 from .._core.progress import steps
-from .._core.validation import check_choice
 from .._ext.kmeans import Rows, measure_shifts, merge_totals
 from ..solvers import Diagonal, TrackedSolver
 from .points import Frame, Points, padded
 
+ALGORITHMS = ("auto", "lloyd", "elkan")
 # A scaled, squared distance this small may be nothing but the rounding of a mean.
 ROUNDING = 1e-26
 _HAMERLY, _DRAKE = 1, 14  # the floats that they keep for each row
@@ -125,10 +125,6 @@ def _bounds_per_row(rows: Any, k: int) -> int:
     if k * rows.shape[1] >= 2**13 and 4 * elkan <= 0.35 * rows.shape[1] * rows.itemsize:
         return elkan
     return _DRAKE if 64 <= k <= 2**16 else _HAMERLY
-
-
-def prunes(algorithm: str) -> bool:
-    return check_choice("algorithm", algorithm, ["auto", "lloyd", "elkan"]) != "lloyd"
 
 
 @dataclass

@@ -16,10 +16,10 @@ from .._core.progress import steps
 from .._core.validation import check_integer, check_number, check_weights
 from ..solvers import TrackedSolver
 from .base import IterativeClusterer
+from .init import Start
 from .points import Points, make_source
 from .running import RunningMeans
 from .sample import uniform_sample
-from .start import Start
 
 _BYTES_PER_FETCH = 2**24  # of a Dask array's batches
 

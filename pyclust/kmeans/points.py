@@ -1,6 +1,5 @@
 """A source of rows together with the way in which k-means measures them."""
 
-import math
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
@@ -10,8 +9,9 @@ from scipy import sparse
 
 from .._core.arrays import is_dask
 from .._core.blocks import Block, Source, open_source
-from .._core.scaling import measure_extent
+from .._core.scaling import measure_extent, scale_to
 from .._core.validation import check_number, require_center_memory
+from .._ext.columns import largest_magnitude
 from .._ext.kmeans import Rows
 
 _N_PAIRS, _INFLATED = 16, 100
@@ -33,7 +33,7 @@ class Frame:
         spread = high - low
         # Either origin is subtracted without rounding, so sums of integers stay exact.
         origin = np.where(np.abs(low) > 2 * spread, low, 0.0)
-        return cls(origin, _scale_for(spread.max() or np.abs(low).max()))
+        return cls(origin, scale_to(0, largest_magnitude(spread) or np.abs(low).max()))
 
     def view(self, block: Block) -> Rows:
         if not self.spherical:
@@ -63,8 +63,12 @@ class Frame:
         return block.state["weights"]
 
 
-def _scale_for(size: float) -> float:
-    return math.ldexp(1.0, min(-math.frexp(size)[1], 1000))
+def canonical(rows: Any) -> Any:
+    """CSR with no column twice in a row."""
+    if not rows.has_canonical_format:
+        rows = rows.copy()
+        rows.sum_duplicates()
+    return rows
 
 
 def make_source(rows: Any, weights: np.ndarray | None, k: int, n_jobs: int | None) -> Source:
@@ -75,9 +79,7 @@ def make_source(rows: Any, weights: np.ndarray | None, k: int, n_jobs: int | Non
         size = max(2**20 // cost, min(len(rows) // 16, 2**25 // cost))
         cost = 2**21 // size if size > 4096 else cost
         return open_source(rows, weights, row_cost=cost, n_jobs=n_jobs)
-    if not rows.has_canonical_format:
-        rows = rows.copy()
-        rows.sum_duplicates()
+    rows = canonical(rows)
     return Source(rows, weights, row_cost=1 + rows.nnz // rows.shape[0], n_jobs=n_jobs)
 
 
@@ -104,8 +106,8 @@ class Points:
                 raise ValueError('X is all zeros, which have no direction for metric="cosine".')
             return cls(source, frame)
         if sparse.issparse(rows):
-            size = max(rows.data.max(initial=0), -rows.data.min(initial=0))
-            return cls(source, Frame(np.zeros(source.n_features), _scale_for(size)))
+            size = largest_magnitude(rows.data.ravel())
+            return cls(source, Frame(np.zeros(source.n_features), scale_to(0, size)))
         extent = measure_extent(source)
         return cls(source, Frame.around(extent.low, extent.high))
 

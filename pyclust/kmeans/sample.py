@@ -5,6 +5,8 @@ import numpy as np
 from .._core.blocks import Block
 from .points import Frame, Points
 
+_ROWS_AT_ONCE = 1024  # so that no second array is as large as the sample
+
 
 def uniform_sample(points: Points, size: int, k: int, rng: np.random.Generator) -> Points:
     return points.like(*points.source.sample(size, rng), k)
@@ -37,7 +39,10 @@ def weighted_sample(
     if isinstance(rows, np.ndarray) and not frame.spherical:
         errors = points.like(rows, weights, k).survey(cells)[0] - totals
         errors[labels[is_sure]] = 0  # A far row's share of the error would carry off the others.
-        rows -= (errors[:, :-1] / _nonzero(sizes)[:, None]).astype(rows.dtype)[labels]
+        shifts = (errors[:, :-1] / _nonzero(sizes)[:, None]).astype(rows.dtype)
+        for first in range(0, len(rows), _ROWS_AT_ONCE):
+            span = slice(first, first + _ROWS_AT_ONCE)
+            rows[span] -= shifts[labels[span]]
     return points.like(rows, weights, k)
 
 

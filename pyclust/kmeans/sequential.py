@@ -9,9 +9,9 @@ from .._core.base import TrainingSet
 from .._core.blocks import Block, Source
 from .._core.validation import check_weights
 from .base import CenterClusterer
+from .init import Start
 from .lloyd import Partition
 from .points import Frame, Points, padded
-from .start import Start
 
 _START_ROWS = 4096  # among which a named start picks
 

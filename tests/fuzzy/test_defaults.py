@@ -10,6 +10,7 @@ from scipy.spatial.distance import pdist
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_digits, make_blobs
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import normalize
 
 from benchmarks.fuzzy_quality import agreement, blobs_with_outliers, nested_topics
@@ -126,3 +127,11 @@ def test_defaults_settle_on_data_without_clusters(cls):
     # Momentum has ended where the plain steps stay.
     plain = cls(8, m=model.m_, init=model.cluster_centers_, random_state=0).fit(X)
     assert np.abs(plain.memberships_ - model.memberships_).max() < 0.01
+
+
+@pytest.mark.parametrize("gap", [0.5, 5])
+@pytest.mark.parametrize("sizes", [(150, 150), (200, 100, 60, 20)])
+def test_wide_clusters_are_found_whether_or_not_their_axes_stand_out(gap, sizes):
+    rng, y = np.random.default_rng(0), np.arange(len(sizes)).repeat(sizes)
+    X = gap * rng.normal(size=(len(sizes), 600))[y] + rng.normal(size=(len(y), 600))
+    assert adjusted_rand_score(y, FuzzyCMeans(len(sizes), random_state=0).fit_predict(X)) == 1

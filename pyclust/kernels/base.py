@@ -1,37 +1,16 @@
-"""Kernels: `kernel(X, Y)` is their matrix, and positive multiples and sums are kernels too.
+"""What every kernel can do: give its matrix, add up, and pick columns."""
 
->>> kernel = 0.6 * RBF(1) + 0.3 * RBF(2, columns=[0])
->>> kernel([[0, 0], [1, 1]]).round(3)
-array([[0.9  , 0.485],
-       [0.485, 0.9  ]])
-"""
-
-import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from numbers import Real
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._core.pairs import check_pair, fill_matrix, largest_value, same_kind, scale_to
-from ._core.validation import check_integer, check_number
-from ._ext.pairwise import Pairwise
-
-__all__ = [
-    "RBF",
-    "Kernel",
-    "Laplacian",
-    "Linear",
-    "Polynomial",
-    "Sigmoid",
-    "Sum",
-    "Term",
-    "resolve",
-]
-
-_NAMES = ("rbf", "laplacian", "linear", "polynomial", "sigmoid")
+from .._core.pairs import check_pair, fill_matrix, same_kind
+from .._core.validation import check_integer, check_number
+from .._ext.pairwise import Pairwise
 
 
 class Kernel:
@@ -131,7 +110,7 @@ class _PlainFormula:
         out[:] = self.values(rows) + (out if add else 0)
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Term(Kernel):
     """A single kernel, on the columns at the positions in `columns`, or on all.
 
@@ -170,133 +149,15 @@ class Term(Kernel):
         parts = np.array_split(rows, 1 + len(rows) // 64)
         return np.concatenate([self.values(part, part).diagonal() for part in parts], dtype=float)
 
+    # These three read the attributes and not the fields, as a subclass may be no dataclass.
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __hash__(self) -> int:
+        return hash((type(self), self.columns))
+
     def __repr__(self) -> str:
-        shown = [f"{each.name}={getattr(self, each.name)!r}" for each in fields(self)[1:]]
+        shown = [f"{name}={value!r}" for name, value in vars(self).items() if name != "columns"]
         if self.columns is not None:
             shown.append(f"columns={list(self.columns)}")
         return f"{type(self).__name__}({', '.join(shown)})"
-
-
-@dataclass(frozen=True, repr=False)
-class _Decay(Term):
-    """exp(−Σ|x − y|ᵖ / pσᵖ)."""
-
-    sigma: float = 1.0
-    _power: ClassVar[int]
-
-    def formula(self, landmarks: np.ndarray, weight: float) -> Pairwise:
-        scale, limits = 1.0, np.finfo(landmarks.dtype)
-        if not 1e-9 < self.sigma < 1e9:  # Work in units of sigma, if the landmarks can bear it.
-            bearable = largest_value(landmarks, landmarks) * 4 / float(limits.max)
-            scale = scale_to(0, max(self.sigma, bearable), landmarks.dtype)
-        width = min(max(self.sigma * scale, 2 * math.sqrt(limits.tiny)), 1e18)
-        measure = "squares" if self._power == 2 else "absolute"
-        factor = -(width**-self._power) / self._power
-        return Pairwise(landmarks, measure, "exp", scale=scale, factor=factor, weight=weight)
-
-    def with_itself(self, rows: np.ndarray) -> np.ndarray:
-        return np.ones(len(rows))
-
-
-class RBF(_Decay):
-    """The Gaussian kernel exp(−‖x − y‖² / 2σ²)."""
-
-    _power = 2
-
-
-class Laplacian(_Decay):
-    """exp(−‖x − y‖₁ / σ)."""
-
-    _power = 1
-
-
-class Linear(Term):
-    """x·y."""
-
-    def formula(self, landmarks: np.ndarray, weight: float) -> Pairwise:
-        return Pairwise(landmarks, "products", weight=weight)
-
-    def with_itself(self, rows: np.ndarray) -> np.ndarray:
-        return _squared_norms(rows)
-
-
-@dataclass(frozen=True, repr=False)
-class Polynomial(Term):
-    """(γx·y + c₀)^degree, for a whole degree."""
-
-    degree: int = 3
-    gamma: float = 1.0
-    coef0: float = 1.0
-
-    def formula(self, landmarks: np.ndarray, weight: float) -> Pairwise:
-        return _of_products(self, landmarks, "power", weight, self.degree)
-
-    def with_itself(self, rows: np.ndarray) -> np.ndarray:
-        return (self.gamma * _squared_norms(rows) + self.coef0) ** self.degree
-
-
-@dataclass(frozen=True, repr=False)
-class Sigmoid(Term):
-    """tanh(γx·y + c₀). Its matrices need not be positive semi-definite."""
-
-    gamma: float = 1.0
-    coef0: float = 0.0
-
-    def formula(self, landmarks: np.ndarray, weight: float) -> Pairwise:
-        return _of_products(self, landmarks, "tanh", weight)
-
-    def with_itself(self, rows: np.ndarray) -> np.ndarray:
-        return np.tanh(self.gamma * _squared_norms(rows) + self.coef0)
-
-
-def _squared_norms(rows: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", rows, rows, dtype=np.float64)
-
-
-def _of_products(
-    kernel: Polynomial | Sigmoid, landmarks: np.ndarray, finish: str, weight: float, degree: int = 1
-) -> Pairwise:
-    # Most of gamma goes into the rows, so that x·y cannot overflow where γx·y would not.
-    scale = scale_to(0, kernel.gamma**-0.5, landmarks.dtype)
-    return Pairwise(
-        landmarks,
-        "products",
-        finish,
-        scale=scale,
-        factor=kernel.gamma / scale / scale,
-        offset=kernel.coef0,
-        weight=weight,
-        degree=degree,
-    )
-
-
-def resolve(spec: Any, sample: np.ndarray, weights: np.ndarray | None = None) -> Kernel:
-    """The kernel that `spec` is or names. A name takes its parameters from the checked `sample`.
-
-    "rbf" has 2σ² = mean ‖x − mean‖², and "laplacian" σ = mean ‖x − mean‖₁, so neither notices a
-    shift or a common scale. "polynomial" and "sigmoid" have γ = 1 / mean ‖x‖².
-    """
-    if isinstance(spec, Kernel):
-        return spec
-    if not isinstance(spec, str) or spec not in _NAMES:
-        raise ValueError(
-            f"kernel must be one of {', '.join(map(repr, _NAMES))} or an object from "
-            f"pyclust.kernels, not {spec!r}."
-        )
-    if spec == "linear":
-        return Linear()
-    shares = np.full(len(sample), 1 / len(sample)) if weights is None else weights / weights.sum()
-    rows = sample.astype(np.float64)
-    if spec in ("rbf", "laplacian"):
-        rows -= sample[0]  # Exact for rows far from the origin, as taking the mean off is not.
-        rows -= shares @ rows
-    unit = float(np.abs(rows).max()) or 1.0
-    rows /= unit
-    if spec == "laplacian":
-        return Laplacian(unit * (shares @ np.abs(rows)).sum() or 1.0)
-    radius = unit * math.sqrt(shares @ _squared_norms(rows)) or 1.0
-    if spec == "rbf":
-        return RBF(radius * math.sqrt(0.5))
-    if not 1e-150 < radius < 1e150:
-        raise ValueError(f"kernel={spec!r} cannot take rows of length {radius:.0e}. Rescale X.")
-    return Polynomial(gamma=radius**-2) if spec == "polynomial" else Sigmoid(gamma=radius**-2)
