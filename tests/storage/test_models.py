@@ -151,7 +151,7 @@ def test_a_cut_or_flipped_file_is_refused_or_unharmed(path):
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_an_array_of_the_state_cannot_lose_a_row_or_column(name, path):
+def test_an_array_of_the_state_cannot_lose_a_column_or_take_impossible_values(name, path):
     content = members(name)
     state = json.loads(content["model.json"])["model"]["state"]
     for member in (
@@ -163,6 +163,11 @@ def test_an_array_of_the_state_cannot_lose_a_row_or_column(name, path):
         write(path, content | {member: npy(array[..., :-1])})
         with pytest.raises(ValueError, match=r"damaged.*shape"):
             load(path)
+        if array.size and array.dtype != bool:
+            spoilt = np.full_like(array, np.nan if array.dtype.kind == "f" else 10**6)
+            write(path, content | {member: npy(spoilt)})
+            with pytest.raises(ValueError, match=r"damaged.*(NaN|not from)"):
+                load(path)
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ class State:
         return self._values[name]
 
     def number(self, name: str) -> float:
-        return float(self._values[name])
+        return float(_without_nan(name, np.array(float(self._values[name]))))
 
     def integer(self, name: str, most: int) -> int:
         if not 1 <= (value := self.value(name, int)) <= most:
@@ -36,7 +36,10 @@ class State:
         return value
 
     def floats(self, name: str, shape: str) -> np.ndarray:
-        return self.array(name, shape, np.float64)
+        return _without_nan(name, self.array(name, shape, np.float64))
+
+    def indices(self, name: str, shape: str, valid: range, dtype: type = np.intp) -> np.ndarray:
+        return within(name, self.array(name, shape, dtype), valid)
 
     def array(self, name: str, shape: str, dtype: type) -> np.ndarray:
         array, axes = self.value(name, np.ndarray), shape.split()
@@ -51,3 +54,15 @@ class State:
         size -= int(more or 0)
         # Only a capital letter may stand for nothing.
         return self.sizes.setdefault(letter, size) == size >= letter.islower()
+
+
+def within(name: str, indices: np.ndarray, valid: range) -> np.ndarray:
+    if ((indices < valid.start) | (indices >= valid.stop)).any():
+        raise ValueError(f"{name} has a number that is not from {valid.start} to {valid.stop - 1}")
+    return indices
+
+
+def _without_nan(name: str, values: np.ndarray) -> np.ndarray:
+    if np.isnan(values).any():
+        raise ValueError(f"{name} has NaN")
+    return values

@@ -29,7 +29,7 @@ def unpack(model: Any, state: State) -> None:
     if isinstance(model, BisectingKMeans):
         model._splits = None
         if "split_clusters" in state:
-            clusters = state.array("split_clusters", "S", np.int64).tolist()
+            clusters = state.indices("split_clusters", "S", range(state.sizes["k"])).tolist()
             model._splits = list(map(_Split, clusters, state.floats("split_centers", "S 2 d")))
     if isinstance(model, SequentialKMeans | MiniBatchKMeans):
         model.counts_ = state.floats("counts_", "k")

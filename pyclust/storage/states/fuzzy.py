@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from ...fuzzy import FuzzyCMeans
 from ...fuzzy.feature_space import FeatureSpace
 from ...fuzzy.gaussian_space import GaussianSpace
@@ -56,7 +54,7 @@ def _feature_space(state: State) -> tuple[FeatureSpace, Centers]:
     if "landmarks" in state:
         landmarks = KernelLandmarks(state.value("kernels", list), state.floats("landmarks", "l d"))
     else:
-        columns = state.array("landmark_columns", "l", np.intp)
+        columns = state.indices("landmark_columns", "l", range(state.sizes["d"]))
         landmarks = GivenLandmarks(columns, state.number("row_norm"))
     space = FeatureSpace(landmarks, None, projected="projections" in state)
     if "projections" in state:

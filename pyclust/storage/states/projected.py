@@ -14,7 +14,7 @@ from ...projected.models import Axes, Bases
 from ...projected.sparsity import RowSparsity, ValueSparsity
 from ...projected.stages import StagedClusterer
 from ...projected.table import Frame
-from . import State
+from . import State, within
 
 
 def pack(model: Any) -> dict[str, Any]:
@@ -36,8 +36,10 @@ def unpack(model: Any, state: State) -> None:
         low, high = state.floats("low", "d"), state.floats("high", "d")
         model._extent = Extent((low + high) / 2, low, high)
         model._n_bins = state.integer("n_bins", most=_MAX_BINS)
-        model._cells = state.value("cells", list)
-        model._numbers = state.array("cell_labels", f"{len(model._cells) + 1}", np.int32)
+        items = range(len(low) * model._n_bins)
+        model._cells = [within("cells", each, items) for each in state.value("cells", list)]
+        count = len(model._cells)
+        model._numbers = state.indices("cell_labels", f"{count + 1}", range(-1, count), np.int32)
         return
     varies = state.array("varies", "d", bool)
     model._frame = Frame(state.floats("origin", "d"), state.number("scale"), varies)
