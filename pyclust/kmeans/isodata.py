@@ -9,7 +9,7 @@ from scipy.spatial.distance import pdist
 
 from .._core.base import TrainingSet
 from .._core.blocks import Block
-from .._core.validation import check_integer, check_number
+from .._core.validation import check_integer, check_number, require_memory
 from ..distances import pairwise_distances
 from ..solvers import TrackedSolver
 from .base import IterativeClusterer
@@ -166,6 +166,7 @@ def _merge(
     centers: np.ndarray, sizes: np.ndarray, limits: _Limits, scale: float
 ) -> np.ndarray | None:
     """Merges the closest pairs first, and each centre at most once."""
+    require_memory(16 * len(centers) ** 2, "Comparing all centres", "Ask for fewer clusters.")
     firsts, seconds = np.triu_indices(len(centers), 1)
     gaps = pdist(centers * scale) / scale
     close = np.flatnonzero(gaps < limits.min_distance)

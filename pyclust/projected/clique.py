@@ -121,6 +121,7 @@ class CLIQUE(Clusterer):
                     f"which list {n_members:,.0f} rows; its limits are {_MAX_CELLS:,} and "
                     f"{_MAX_MEMBERS:,}. Raise density or n_bins, or use fewer features or rows."
                 )
+            require_memory(8 * n_members, "Listing the clusters", "Raise density or n_bins.")
             cells = grow(cells, self._n_bins, table, weights, least, self.n_jobs)
         groups = [group for cells in levels for group in connect(cells, self._n_bins)]
         return [(weigh(table, weights, group, 1).sum(), group) for group in groups]

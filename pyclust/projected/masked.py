@@ -59,10 +59,10 @@ def _row_sums(flags: np.ndarray) -> np.ndarray:
     return np.einsum("ij->i", flags.view(np.uint8), dtype=np.min_scalar_type(flags.shape[1]))
 
 
-def seed_centers(table: Table, k: int, rng: np.random.Generator) -> np.ndarray:
-    """Greedy k-means++."""
+def seed_centers(table: Table, k: int, rng: np.random.Generator, max_iter: int = 0) -> np.ndarray:
+    """Greedy k-means++, and given a `max_iter`, the swaps that make it a good k-means."""
     points = Points.of(table.rows, table.weights, k, table.n_jobs)
-    return search_centers(points, k, rng, refine=False)
+    return search_centers(points, k, rng, max_iter, refine=max_iter > 0)
 
 
 def masked_kmeans(masked: Table, centers: np.ndarray, solver: TrackedSolver, max_iter: int) -> Fit:

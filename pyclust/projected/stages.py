@@ -10,8 +10,7 @@ import numpy as np
 from .._core.base import TrainingSet
 from .._core.blocks import sample_indices
 from .._core.validation import check_flag, check_integer
-from ..kmeans.points import Points
-from ..kmeans.start import kmeans_centers, nearest_center, search_centers
+from ..kmeans.start import kmeans_centers, nearest_center
 from ..solvers import TrackedSolver
 from .base import PrototypeClusterer
 from .gaussians import Gaussians, without_background
@@ -118,7 +117,7 @@ class StagedClusterer(PrototypeClusterer):
         k, self._features = self.n_clusters, np.ones(table.n_features, bool)
         chosen = self._search_rows(table.n_rows, rng)
         sample, marks = table.take(chosen), relevance[chosen]
-        centers = _kmeans(sample, k, rng, self.max_iter)
+        centers = seed_centers(sample, k, rng, self.max_iter)
         plain = nearest_center(sample.rows, centers)
         masked = hide_irrelevant(sample, marks, self._features)
         starts = [
@@ -133,7 +132,7 @@ class StagedClusterer(PrototypeClusterer):
         is_own = best.model.factors[:k] != best.model.factors[k]
         is_projected = is_own.any(1).all() and is_own.mean() <= 0.5
         if gain < _LEAST_GAIN and not is_projected:
-            tries = [_kmeans(sample, k, rng, self.max_iter) for _ in range(_KMEANS_RESTARTS)]
+            tries = [seed_centers(sample, k, rng, self.max_iter) for _ in range(_KMEANS_RESTARTS)]
             centers = min([centers, *tries], key=partial(_inertia, sample))
             fit = masked_kmeans(table, centers, solver, self.max_iter)  # Nothing is hidden here.
             fit.model.subspaces = gaussians.cost_of(fit.labels[chosen], k)[0].subspaces[:k]
@@ -168,11 +167,6 @@ class StagedClusterer(PrototypeClusterer):
         sparsity, relevance = self._measure(table)
         outliers = self._find_outliers(self._fences.draw_in(table), relevance)
         self._keep_stages(sparsity, relevance, outliers)
-
-
-def _kmeans(sample: Table, k: int, rng: np.random.Generator, max_iter: int) -> np.ndarray:
-    points = Points.of(sample.rows, sample.weights, k, sample.n_jobs)
-    return search_centers(points, k, rng, max_iter)
 
 
 def _inertia(sample: Table, centers: np.ndarray) -> float:

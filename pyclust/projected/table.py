@@ -14,6 +14,13 @@ _FARTHEST = 1e12  # New rows are held within this many ranges, so that no square
 _NEGLIGIBLE = 1e-60  # A range this far below the widest has no fourth power in float64.
 
 
+def widened(values: np.ndarray, columns: np.ndarray, width: int) -> np.ndarray:
+    """Zeros of that width, with the values in these columns."""
+    wide = np.zeros((*values.shape[:-1], width), values.dtype)
+    wide[..., columns] = values
+    return wide
+
+
 @dataclass(frozen=True)
 class Frame:
     """Moves the columns that vary into [0, 1), on one scale, and leaves the others out."""
@@ -40,11 +47,7 @@ class Frame:
 
     def widen(self, values: np.ndarray) -> np.ndarray:
         """Values by feature, with zeros for the columns that were left out."""
-        if self.varies.all():
-            return values
-        wide = np.zeros((*values.shape[:-1], len(self.varies)), values.dtype)
-        wide[..., self.varies] = values
-        return wide
+        return values if self.varies.all() else widened(values, self.varies, len(self.varies))
 
     def _fill(self, block: Block, out: np.ndarray) -> None:
         rows = block.rows if self.varies.all() else block.rows[:, self.varies]

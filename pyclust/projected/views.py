@@ -12,7 +12,7 @@ import numpy as np
 from .._core import linalg
 from .models import Bases
 from .scatters import Scatters
-from .table import Table
+from .table import Table, widened
 
 _ONE_SCALE = 3  # Deviations within this factor of each other are taken to share a unit.
 _TIED = 0.4  # the chance of a tie, which is about ½ or more in a binary column
@@ -39,9 +39,7 @@ class View:
 
     def widen(self, values: np.ndarray) -> np.ndarray:
         """Values by feature, with zeros for the columns that are not shown."""
-        wide = np.zeros((*values.shape[:-1], len(self.units)), values.dtype)
-        wide[..., self.columns] = values
-        return wide
+        return widened(values, self.columns, len(self.units))
 
     def leave(self, centers: np.ndarray, table: Table, labels: np.ndarray) -> np.ndarray:
         """Centres in the table's units. In the other columns they are the means of their rows."""
