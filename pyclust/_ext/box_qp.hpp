@@ -98,7 +98,7 @@ class ProximalNewton {
     multiply(box_, y_,
              [&](Index j, Doubles product) { store(g_ + j, product + load(box_.q + j)); });
     const double gap = absolute_gap();
-    reach_ = gap > 0 ? sum_lanes(widths) / gap : 1;
+    reach_ = gap > 0 ? 50 * sum_lanes(widths) / gap : 1;
     stiffness_ = 3;
   }
 
