@@ -1,6 +1,7 @@
 """NumPy's factorisations, which Ctrl-C can leave however large the matrix is."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,18 +16,16 @@ def is_long(matrices: np.ndarray) -> bool:
     return matrices.size * min(matrices.shape[-2:]) > _LONG
 
 
-def _leavable(factor: Callable[..., Any]) -> Callable[..., Any]:
-    def call(matrices: np.ndarray, **options: Any) -> Any:
-        if is_long(matrices):
-            return interruptibly(factor, matrices, **options)
-        return factor(matrices, **options)
-
-    return call
+def leavable(factor: Callable[..., Any], matrices: np.ndarray, *more: Any, **options: Any) -> Any:
+    """`factor(matrices, ...)`, on another thread if it is long."""
+    if is_long(matrices):
+        return interruptibly(factor, matrices, *more, **options)
+    return factor(matrices, *more, **options)
 
 
-cholesky = _leavable(np.linalg.cholesky)
-eigh = _leavable(np.linalg.eigh)
-eigvalsh = _leavable(np.linalg.eigvalsh)
-inv = _leavable(np.linalg.inv)
-qr = _leavable(np.linalg.qr)
-svd = _leavable(np.linalg.svd)
+cholesky = partial(leavable, np.linalg.cholesky)
+eigh = partial(leavable, np.linalg.eigh)
+eigvalsh = partial(leavable, np.linalg.eigvalsh)
+inv = partial(leavable, np.linalg.inv)
+qr = partial(leavable, np.linalg.qr)
+svd = partial(leavable, np.linalg.svd)

@@ -4,12 +4,6 @@
 #include "plane_moments.hpp"
 
 namespace pyclust {
-
-struct Relabelling {
-  int64_t n_changed;
-  uint64_t hash_change;  // Summed over passes, this tells labellings apart.
-};
-
 namespace PYCLUST_LEVEL {
 
 constexpr int kPanelRows = kTileVectors * kWide;
@@ -63,13 +57,20 @@ PYCLUST_INLINE uint64_t scramble(uint64_t number) {
   return number ^ number >> 32;
 }
 
-// Gives each row the plane of least |value|, or -1 if that exceeds `cutoff`. Unless null, `least`
-// receives that |value|, and `counts` and `moments` describe 2k groups: the rows that joined each
-// cluster, then those that left it.
+// Counts a row into a cluster, or with a sign of -1 out of it. `tallies` holds the k clusters' row
+// counts, then their hashes, which tell sets of rows apart.
+PYCLUST_INLINE void tally(int64_t* tallies, Index k, Index cluster, Index row, int sign) {
+  tallies[cluster] += sign;
+  tallies[k + cluster] = tallies[k + cluster] + sign * scramble(row);
+}
+
+// Gives each row the plane of least |value|, or -1 if that exceeds `cutoff`, and counts those that
+// change. Unless null, `least` receives that |value|, `tallies` follow the changes, and `moments`
+// describe 2k groups: the rows that joined each cluster, then those that left it.
 template <class T>
-Relabelling assign_planes(const T* x, const PlaneBlock* block, const double* planes, Index k,
-                          double cutoff, Index first_row, int32_t* labels, double* least,
-                          const double* weights, int64_t* counts, double* moments) {
+Index assign_planes(const T* x, const PlaneBlock* block, const double* planes, Index k,
+                    double cutoff, Index first_row, int32_t* labels, double* least,
+                    const double* weights, int64_t* tallies, double* moments) {
   const PlaneRows<T> rows(x, block);
   const Index d = rows.d, p = d + 1;
   Buffer<double> panel(d * kPanelRows);
@@ -104,7 +105,7 @@ Relabelling assign_planes(const T* x, const PlaneBlock* block, const double* pla
     }
   };
 
-  Relabelling result = {};
+  Index n_changed = 0;
   for (Index first = 0; first < rows.n; first += kWord) {
     const Index count = min<Index>(kWord, rows.n - first);
     if (!has_filter || !is_clear_in_single(first)) find_in_double(first, count);
@@ -115,17 +116,61 @@ Relabelling assign_planes(const T* x, const PlaneBlock* block, const double* pla
       changed |= uint64_t(less_bits(Vec<float>{}, abs(gap))) << at;
     }
     for (; at < count; ++at) changed |= uint64_t(found[at] != labels[first + at]) << at;
-    result.n_changed += __builtin_popcountll(changed);
-    for_each_bit(moments ? changed : 0, [&](int i) {
-      const Index row = first + i, before = labels[row];
-      result.hash_change += (found[i] - before) * scramble(first_row + row);
-      if (found[i] >= 0) movers.add(row, found[i]);
-      if (before >= 0) movers.add(row, k + before);
+    n_changed += __builtin_popcountll(changed);
+    for_each_bit(tallies ? changed : 0, [&](int i) {
+      const Index row = first + i, before = labels[row], after = found[i];
+      if (after >= 0) tally(tallies, k, after, first_row + row, 1);
+      if (before >= 0) tally(tallies, k, before, first_row + row, -1);
+      if (moments && after >= 0) movers.add(row, after);
+      if (moments && before >= 0) movers.add(row, k + before);
     });
     if (changed) std::memcpy(labels + first, found, count * sizeof *found);
   }
-  movers.write(counts, moments);
-  return result;
+  movers.write(moments);
+  return n_changed;
+}
+
+// Writes as [z 1] the row of greatest |value| at its nearest plane, and returns that. Only rows of
+// `cluster` count, unless it is negative.
+template <class T>
+double farthest_row(const T* x, const PlaneBlock* block, const double* planes, Index k,
+                    const int32_t* labels, Index cluster, double* z) {
+  const PlaneRows<T> rows(x, block);
+  Buffer<double> panel(rows.d * kPanelRows);
+  double most = 0, least[kPanelRows];
+  Index farthest = 0;
+  for (Index first = 0; first < rows.n; first += kPanelRows) {
+    rows.pack(first, kPanelRows, panel.data());
+    std::memcpy(least, Nearest<double>(planes, k, rows.d, panel, kPanelRows).least, sizeof least);
+    for (Index i = 0; i < min<Index>(kPanelRows, rows.n - first); ++i)
+      if (least[i] > most && (cluster < 0 || labels[first + i] == cluster))
+        most = least[i], farthest = first + i;
+  }
+  rows.copy(farthest, z);
+  return most;
+}
+
+// Writes as [z 1] the `count` rows nearest to the point `z`, in order, and their squared distances.
+// Each column's gap is multiplied by its `sizes` entry. Both inputs are padded with zeros.
+template <class T>
+void nearest_rows(const T* x, const PlaneBlock* block, const double* z, const double* sizes,
+                  Index count, double* squares, double* nearest) {
+  const PlaneRows<T> rows(x, block);
+  Buffer<Index> numbers(count);
+  for (Index row = 0; row < rows.n; ++row) {
+    Vec<double> sums = {};
+    for (Index j = 0; j < rows.d; j += kWide) {
+      const auto gaps = (rows.chunk(row, j) - load(z + j)) * load(sizes + j);
+      sums += gaps * gaps;
+    }
+    const double square = sum_lanes(sums);
+    Index place = min(row, count - 1);
+    if (row >= count && !(square < squares[place])) continue;
+    for (; place && square < squares[place - 1]; --place)
+      squares[place] = squares[place - 1], numbers[place] = numbers[place - 1];
+    squares[place] = square, numbers[place] = row;
+  }
+  for (Index i = 0; i < count; ++i) rows.copy(numbers[i], nearest + i * (rows.d + 1));
 }
 
 // out[row, plane] = |value|.
@@ -155,20 +200,26 @@ void plane_distances(const T* x, const PlaneBlock* block, const double* planes, 
   });
 }
 
-// Each cluster's row count and weighted Gram matrix of [z 1]. Rows labelled -1 are left out.
+// Each cluster's tally and weighted Gram matrix of [z 1]. Rows labelled -1 are left out.
 template <class T>
 void cluster_moments(const T* x, const PlaneBlock* block, const int32_t* labels,
-                     const double* weights, Index k, int64_t* counts, double* moments) {
+                     const double* weights, Index k, Index first_row, int64_t* tallies,
+                     double* moments) {
   Moments<T> clusters(PlaneRows<T>(x, block), weights, k);
-  for (Index row = 0; row < block->n; ++row)
-    if (labels[row] >= 0) clusters.add(row, labels[row]);
-  clusters.write(counts, moments);
+  for (Index row = 0; row < block->n; ++row) {
+    if (labels[row] < 0) continue;
+    tally(tallies, k, labels[row], first_row + row, 1);
+    clusters.add(row, labels[row]);
+  }
+  clusters.write(moments);
 }
 
 }  // namespace PYCLUST_LEVEL
 
 PYCLUST_PASS(pack_single)
 PYCLUST_PASS(assign_planes)
+PYCLUST_PASS(farthest_row)
+PYCLUST_PASS(nearest_rows)
 PYCLUST_PASS(plane_distances)
 PYCLUST_PASS(cluster_moments)
 

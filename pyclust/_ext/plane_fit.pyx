@@ -4,17 +4,17 @@ import numpy as np
 
 from cython cimport floating
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t
+from libcpp.vector cimport vector
 
 from .cpu cimport level
+from .free_qp cimport address as start_of
 
 cdef extern from "plane_fit.hpp" namespace "pyclust" nogil:
-    cdef struct Relabelling:
-        int64_t n_changed
-        uint64_t hash_change
-
     void pack_single(int, ...) except +
-    Relabelling assign_planes(int, ...) except +
+    Py_ssize_t assign_planes(int, ...) except +
+    double farthest_row(int, ...) except +
+    void nearest_rows(int, ...) except +
     void plane_distances(int, ...) except +
     void cluster_moments(int, ...) except +
 
@@ -76,34 +76,71 @@ cdef class PlaneRows:
     def assign(self, const double[:, ::1] planes, int32_t[::1] labels, double cutoff=INFINITY,
                double[::1] least=None):
         """Relabel the rows by least |value|, and return how many changed."""
-        cdef Relabelling result
+        cdef Py_ssize_t n_changed
         cdef double* least_out = <double*> self.per_row(least)
         self.check_width(planes.shape[1])
         self.check_length(labels.shape[0])
         with nogil:
-            result = assign_planes(level, self.x, &self.block, &planes[0, 0], planes.shape[0],
-                                   cutoff, 0, &labels[0], least_out, <double*> NULL,
-                                   <int64_t*> NULL, <double*> NULL)
-        return result.n_changed
+            n_changed = assign_planes(level, self.x, &self.block, &planes[0, 0], planes.shape[0],
+                                      cutoff, 0, &labels[0], least_out, <double*> NULL,
+                                      <int64_t*> NULL, <double*> NULL)
+        return n_changed
 
     def move(self, const double[:, ::1] planes, int32_t[::1] labels, double cutoff,
-             const double[::1] weights, Py_ssize_t first_row):
-        """Relabel the rows. Return how many changed, the change of a hash of the labels, and the
-        counts and moments of 2 × k groups: the rows that joined each cluster, and that left it.
+             const double[::1] weights, Py_ssize_t first_row, bint with_moments):
+        """Relabel the rows. Return how many changed, the change of the tallies and, if asked, the
+        moments of 2 × k groups: the rows that joined each cluster, and that left it.
         """
-        cdef Relabelling result
-        cdef Py_ssize_t k = planes.shape[0], p = planes.shape[1]
+        cdef Py_ssize_t n_changed, k = planes.shape[0], p = planes.shape[1]
         cdef const double* row_weights = self.per_row(weights)
         self.check_width(p)
         self.check_length(labels.shape[0])
-        counts, grams = np.empty((2, k), np.int64), np.empty((2, k, p, p))
-        cdef int64_t[:, ::1] counts_out = counts
-        cdef double[:, :, :, ::1] grams_out = grams
+        tallies = np.zeros((2, k), np.int64)
+        moments = np.empty((2, k, p, p)) if with_moments else 0
+        cdef int64_t* tallies_out = <int64_t*> start_of(tallies)
+        cdef double* moments_out = <double*> start_of(moments) if with_moments else NULL
         with nogil:
-            result = assign_planes(level, self.x, &self.block, &planes[0, 0], k, cutoff, first_row,
-                                   &labels[0], <double*> NULL, row_weights, &counts_out[0, 0],
-                                   &grams_out[0, 0, 0, 0])
-        return result.n_changed, result.hash_change, counts, grams
+            n_changed = assign_planes(level, self.x, &self.block, &planes[0, 0], k, cutoff,
+                                      first_row, &labels[0], <double*> NULL, row_weights,
+                                      tallies_out, moments_out)
+        return n_changed, tallies, moments
+
+    def farthest(self, const double[:, ::1] planes, const int32_t[::1] labels, Py_ssize_t cluster):
+        """The greatest |value| of a row at its nearest plane, and that row as [z 1].
+
+        Only rows of `cluster` count, unless it is negative.
+        """
+        self.check_width(planes.shape[1])
+        self.check_length(labels.shape[0])
+        row = np.empty(planes.shape[1])
+        cdef double* z = start_of(row)
+        cdef double most
+        with nogil:
+            most = farthest_row(level, self.x, &self.block, &planes[0, 0], planes.shape[0],
+                                &labels[0], cluster, z)
+        return most, row
+
+    def nearest(self, const double[::1] point, Py_ssize_t count):
+        """Up to `count` rows nearest to a point [z 1], in the user's proportions of the columns.
+
+        Returns their squared distances, in order, and the rows as [z 1].
+        """
+        cdef Py_ssize_t j, d = self.block.d
+        cdef vector[double] z = vector[double](d + 8), sizes = vector[double](d + 8)
+        cdef double least = self.block.scale[0]
+        self.check_width(point.shape[0])
+        for j in range(d):
+            least = min(least, self.block.scale[j])
+        for j in range(d):
+            z[j], sizes[j] = point[j], least / self.block.scale[j]
+        count = max(1, min(count, self.block.n))
+        squares, rows = np.empty(count), np.empty((count, d + 1))
+        cdef double* squares_out = start_of(squares)
+        cdef double* rows_out = start_of(rows)
+        with nogil:
+            nearest_rows(level, self.x, &self.block, z.data(), sizes.data(), count, squares_out,
+                         rows_out)
+        return squares, rows
 
     def distances(self, const double[:, ::1] planes, out):
         """Fill `out`, of the rows' own type, with |value| for each row and plane."""
@@ -114,14 +151,19 @@ cdef class PlaneRows:
         with nogil:
             plane_distances(level, self.x, &self.block, &planes[0, 0], planes.shape[0], to)
 
-    def moments(self, const int32_t[::1] labels, Py_ssize_t k, const double[::1] weights):
-        """Each cluster's row count and weighted Gram matrix. Labels lie in [−1, k)."""
+    def moments(self, const int32_t[::1] labels, Py_ssize_t k, const double[::1] weights,
+                Py_ssize_t first_row=0):
+        """The clusters' tallies, and their weighted Gram matrices. Labels lie in [−1, k).
+
+        Tallies are 2 × k: each cluster's row count, and a hash of its rows' numbers.
+        """
         cdef const double* row_weights = self.per_row(weights)
+        cdef Py_ssize_t p = self.block.d + 1
         self.check_length(labels.shape[0])
-        counts, grams = np.empty(k, np.int64), np.empty((k, self.block.d + 1, self.block.d + 1))
-        cdef int64_t[::1] counts_out = counts
-        cdef double[:, :, ::1] grams_out = grams
+        tallies, moments = np.zeros((2, k), np.int64), np.empty((k, p, p))
+        cdef int64_t* tallies_out = <int64_t*> start_of(tallies)
+        cdef double* moments_out = <double*> start_of(moments)
         with nogil:
-            cluster_moments(level, self.x, &self.block, &labels[0], row_weights, k,
-                            &counts_out[0], &grams_out[0, 0, 0])
-        return counts, grams
+            cluster_moments(level, self.x, &self.block, &labels[0], row_weights, k, first_row,
+                            tallies_out, moments_out)
+        return tallies, moments

@@ -45,10 +45,9 @@ class Moments {
     if (place == kBatch - 1) add_gram(batch, kBatch, p_, width_, grams_ + group * p_ * width_);
   }
 
-  void write(int64_t* counts, double* moments) {
+  void write(double* moments) {
     for (Index group = 0; group < n_groups_; ++group) {
       double *gram = grams_ + group * p_ * width_, *out = moments + group * p_ * p_;
-      counts[group] = counts_[group];
       add_gram(waiting_ + group * kBatch * width_, counts_[group] % kBatch, p_, width_, gram);
       for (Index i = 0; i < p_; ++i)
         for (Index j = 0; j <= i; ++j) out[i * p_ + j] = out[j * p_ + i] = gram[i * width_ + j];

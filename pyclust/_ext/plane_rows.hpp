@@ -29,6 +29,11 @@ struct PlaneRows : PlaneBlock {
     return (x[row * d + j] - shift[j]) * scale[j];
   }
 
+  PYCLUST_INLINE void copy(Index row, double* z) const {
+    for (Index j = 0; j < d; ++j) z[j] = at(row, j);
+    z[d] = 1;
+  }
+
   // One vector of a row from column j on; lanes past the last column are zero.
   PYCLUST_INLINE Vec<double> chunk(Index row, Index j) const {
     const Index first = row * d + j;

@@ -13,7 +13,8 @@ namespace pyclust {
 struct SignSet {
   uint64_t *members, *above, *below;
   double threshold;
-  double* sum;  // Σ weight × sign × [z 1]
+  double* sum;       // Σ weight × sign × [z 1]
+  int64_t* n_flips;  // how often a row has changed sides
 };
 
 // A set of rows that each cost weight × max(0, margin - direction × value).
@@ -147,7 +148,7 @@ struct Signs {
 // Brings the sets `which` up to date, each against the plane of the same number.
 template <class T>
 void update_signs(const T* x, const PlaneBlock* block, const double* weights, const double* planes,
-                  SignSet* sets, const Index* which, Index n_which) {
+                  const SignSet* sets, const Index* which, Index n_which) {
   const PlaneRows<T> rows(x, block);
   const Index d = rows.d, p = d + 1;
   Buffer<float> rounded(n_which * p), clear(n_which);
@@ -169,6 +170,7 @@ void update_signs(const T* x, const PlaneBlock* block, const double* weights, co
     const uint64_t was_above = set.above[word], was_below = set.below[word];
     const uint64_t rose = above ^ was_above, fell = below ^ was_below;
     set.above[word] = above, set.below[word] = below;
+    *set.n_flips += __builtin_popcountll(rose | fell);
     flips[i].note(word * kWord, rose | fell, above | was_below, rose & fell);
     if (flips[i].is_full()) flips[i].add_to(set.sum, rows, weights);
   };
@@ -266,8 +268,8 @@ Screening screen_hinges(const T* x, const PlaneBlock* block, const double* weigh
 }
 
 // Lists the drawn rows in order as [z 1], and adds the pull of all other rows to `fixed`.
-// The five rows of `terms` receive, for each drawn row's dual variable, its row number, target
-// value, lower and upper bound, and its value at the plane last screened.
+// The five rows of `terms` receive, for each drawn row's dual variable, its row number, linear
+// term, lower and upper bound, and its value at the plane last screened.
 template <class T>
 void gather_hinges(const T* x, const PlaneBlock* block, const double* weights, const double* plane,
                    const HingeSet* sets, Index n_sets, double width, Index first_row, Index n_drawn,
@@ -285,8 +287,7 @@ void gather_hinges(const T* x, const PlaneBlock* block, const double* weights, c
       for (const HingeSet* set = sets; set < sets + n_sets; ++set) {
         if (!(set->drawn[word] >> bit & 1)) continue;
         double* z = drawn_rows;
-        for (Index j = 0; j < d; ++j) z[j] = rows.at(row, j);
-        z[d] = 1;
+        rows.copy(row, z);
         // Apart from the stores: the compiler gives a loop that might overlap its output two
         // forms, which round differently.
         Vec<double> products = {};
@@ -303,7 +304,7 @@ void gather_hinges(const T* x, const PlaneBlock* block, const double* weights, c
         const bool inside = set->inside[word] >> bit & 1;
         const double now = inside ? force : 0, across = now + (inside ? -force : force) * copies;
         for (j = 0; j < p; ++j) fixed[j] -= now * z[j];
-        const double term[] = {double(first_row + row), target, min(now, across), max(now, across),
+        const double term[] = {double(first_row + row), -target, min(now, across), max(now, across),
                                now};
         for (int i = 0; i < 5; ++i) terms[i * n_drawn] = term[i];
         drawn_rows += p, ++terms;

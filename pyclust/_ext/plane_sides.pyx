@@ -4,9 +4,11 @@ import numpy as np
 
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
 from .cpu cimport level
+from .free_qp cimport address
 from .plane_fit cimport PlaneRows
 
 cdef extern from "plane_sides.hpp" namespace "pyclust" nogil:
@@ -16,6 +18,7 @@ cdef extern from "plane_sides.hpp" namespace "pyclust" nogil:
         uint64_t* below
         double threshold
         double* sum
+        int64_t* n_flips
 
     cdef struct HingeSet:
         const uint64_t* members
@@ -50,24 +53,24 @@ cdef class Sides:
     cdef Py_ssize_t n_words
     cdef uint64_t[::1] bits
     cdef vector[SignSet] sets
-    cdef object sums
+    cdef vector[double] sums
+    cdef vector[int64_t] n_flips
 
     def __init__(self, PlaneRows rows not None, Py_ssize_t k, const double[::1] weights, bint own,
                  double threshold):
-        cdef Py_ssize_t i, n_words = (rows.block.n + 63) // 64
+        cdef Py_ssize_t i, n_words = (rows.block.n + 63) // 64, p = rows.block.d + 1
         cdef uint64_t* bits
         if rows.block.panels == NULL:
             raise ValueError("the rows need their float32 copy")
         self.weight_values, self.weights = weights, rows.per_row(weights)
         self.rows, self.own, self.n_words = rows, own, n_words
-        self.sums = np.zeros((k, rows.block.d + 1))
-        cdef double[:, ::1] sums = self.sums
+        self.sums.resize(k * p)
+        self.n_flips.resize(k)
         self.bits = rows.zeros(3 * k * n_words, np.uint64)
         for i in range(k):
             bits = &self.bits[3 * i * n_words]
-            self.sets.push_back(
-                SignSet(bits, bits + n_words, bits + 2 * n_words, threshold, &sums[i, 0])
-            )
+            self.sets.push_back(SignSet(bits, bits + n_words, bits + 2 * n_words, threshold,
+                                        &self.sums[i * p], &self.n_flips[i]))
 
     def regroup(self, const int32_t[::1] labels):
         """Take the sets from these labels. Each plane's sum follows at its next update."""
@@ -76,17 +79,36 @@ cdef class Sides:
             mark_members(level, self.rows.x, &labels[0], labels.shape[0], self.own,
                          self.sets.data(), self.sets.size())
 
-    def update(self, const double[:, ::1] planes, list which):
-        """Move the planes numbered in `which`; return Σ weight × sign × [z 1] for every plane."""
-        cdef vector[Py_ssize_t] chosen = which
+    def signed_sums(self, planes, list clusters, list which):
+        """Move the planes numbered in `which`; return Σ weight × sign × [z 1] for every plane.
+
+        `clusters` has each plane's cluster.
+        """
+        cdef Py_ssize_t i, p = self.rows.block.d + 1
+        cdef vector[SignSet] sets = self.move(planes, clusters, which)
+        sums = np.empty((sets.size(), p))
+        cdef double* out = address(sums)
+        for i in range(<Py_ssize_t> sets.size()):
+            memcpy(out + i * p, sets[i].sum, p * sizeof(double))
+        return sums
+
+    def count_flips(self, planes, list clusters, list which):
+        """The same, but return how often a row has changed sides of each plane so far."""
+        return np.array([each.n_flips[0] for each in self.move(planes, clusters, which)])
+
+    cdef vector[SignSet] move(self, const double[:, ::1] planes, list clusters,
+                              vector[Py_ssize_t] which) except *:
+        cdef vector[SignSet] sets
+        for cluster in clusters:
+            sets.push_back(self.sets.at(cluster))
         self.rows.check_width(planes.shape[1])
-        for i in chosen:
-            if not 0 <= i < min(planes.shape[0], <Py_ssize_t> self.sets.size()):
+        for i in which:
+            if not 0 <= i < min(planes.shape[0], <Py_ssize_t> sets.size()):
                 raise IndexError(f"there is no plane {i}")
         with nogil:
             update_signs(level, self.rows.x, &self.rows.block, self.weights, &planes[0, 0],
-                         self.sets.data(), chosen.data(), chosen.size())
-        return self.sums
+                         sets.data(), which.data(), which.size())
+        return sets
 
 
 @cython.final
@@ -146,10 +168,11 @@ cdef class Hinges:
         cdef PlaneRows rows = self.sides.rows
         cdef Py_ssize_t p = rows.block.d + 1
         result = np.empty((self.n_drawn, p)), np.empty((5, self.n_drawn)), np.zeros(p)
-        cdef double[:, ::1] drawn = result[0], terms = result[1]
-        cdef double[::1] fixed = result[2]
+        cdef double* drawn = address(result[0])
+        cdef double* terms = address(result[1])
+        cdef double* fixed = address(result[2])
         with nogil:
             gather_hinges(level, rows.x, &rows.block, self.sides.weights, &self.plane[0],
                           self.sets.data(), self.sets.size(), self.width, self.first_row,
-                          self.n_drawn, &drawn[0, 0], &terms[0, 0], &fixed[0])
+                          self.n_drawn, drawn, terms, fixed)
         return result

@@ -8,6 +8,7 @@ from .kppc import KPPC
 from .lstwsvc import LSTWSVC
 from .partition import Partition
 from .ramp import RampTWSVC
+from .steps import clusterwise
 from .twsvc import TWSVC
 
 __all__ = [
@@ -20,5 +21,6 @@ __all__ = [
     "Partition",
     "PlaneClusterer",
     "RampTWSVC",
+    "clusterwise",
     "minimize_hinges",
 ]

@@ -21,20 +21,17 @@ from .._core.validation import (
     check_integer,
     check_number,
     is_auto,
-    require_room,
 )
 from ..solvers import TrackedSolver
-from . import passes
-from .lifts import Lift, choose_landmarks, onto_row_space
-from .loop import Assignment, Loop, Rule
-from .model import PlaneModel
+from . import penalties
+from .assignment import Assignment, Rule
+from .lifts import Lift, choose_landmarks, count_features, onto_row_space
+from .loop import Loop
+from .model import finish
 from .partition import Partition
 from .set_up import SetUp
 from .starts import Start, Starter
 from .workspace import Workspace
-
-_PENALTY_PER_RESIDUAL, _LEAST_PENALTY, _MOST_PENALTY = 0.2, 1e-7, 2.0**-8
-_MOST_PLANAR_RESIDUAL, _STRONGER_PENALTY = 0.05, 2.0**-5
 
 
 @dataclass(repr=False, eq=False)
@@ -94,7 +91,7 @@ class PlaneClusterer(TransformingClusterer):
     n_iter_ : int
     history_ : list of dict
         Each pass's "objective" (the sum of squared distances to the nearest plane), "cccp_steps"
-        (over all planes) and "label_changes".
+        (over all planes fitted anew) and "label_changes".
     solver_stats_ : SolverStats
     """
 
@@ -117,10 +114,10 @@ class PlaneClusterer(TransformingClusterer):
     n_jobs: int | None = None
     verbose: int = 0
 
-    # What `_set_up` reads, here and in subclasses.
+    # What `_set_up` reads.
     SET_UP_ARGUMENTS: ClassVar[frozenset[str]] = frozenset(
         {"n_clusters", "kernel", "n_landmarks", "init", "n_neighbors", "assign", "standardize"}
-        | {"random_state", "n_jobs", "weights", "weight_rows", "max_distance", "trim"}
+        | {"random_state", "n_jobs"}
     )
 
     _streams = True
@@ -180,7 +177,7 @@ class PlaneClusterer(TransformingClusterer):
 
     def _set_up(self, training: TrainingSet) -> SetUp:
         solver, k = TrackedSolver(self.solver), self.n_clusters
-        n_features = self._count_features(training.rows)
+        n_features = count_features(training.rows, k, self.kernel is not None, self.n_landmarks)
         weights = self._row_weights(training)
         starter, lift = self._starter(training, weights[0])
         labels, name = starter.start(self.init)
@@ -198,19 +195,24 @@ class PlaneClusterer(TransformingClusterer):
         workspace, starter, lift, (labels, self.init_) = set_up
         solver, k = workspace.solver, self.n_clusters
         if self._follows_residual and starter.blur.any():
-            workspace.blur = starter.blur * workspace.frame.scale
+            workspace.blur_by(starter.blur)
         self._settle_penalties(first := Partition.first(workspace))
         score: Callable[[], float] | None = partial(starter.score, workspace.source)
         if self.resolved_keep() == "last":  # The papers' loop, with nothing added.
-            workspace.blur = score = None
+            score = None
+            if workspace.blur is not None:
+                workspace.blur = None
+                first = Partition.first(workspace)
 
-        loop = Loop(workspace, starter.rule)
-        if score is not None and self._follows_residual and is_auto(self.c):
-            self._try_stronger_push(first, loop)
-        result = loop.run(self.step, steps(self.max_iter, type(self).__name__, self.verbose), score)
+        may_choose = score is not None and self._follows_residual and is_auto(self.c)
+        if may_choose and (choices := penalties.worth_trying(first, self.c_)):
+            loop = self._loop_with_best_c(first, starter.rule, choices)
+        else:
+            loop = Loop(first, self.step, starter.rule)
+        result = loop.run(steps(self.max_iter, type(self).__name__, self.verbose), score)
         self.labels_, self.history_, self.n_iter_ = labels, loop.history, len(loop.history)
         self.solver_stats_ = solver.stats
-        self._keep_planes(result, lift)
+        self._keep_planes(workspace, result, lift)
         if not loop.has_converged:
             self._warn_out_of_iterations(self.max_iter)
         if (n_found := int(np.count_nonzero(self.cluster_sizes_))) < k:
@@ -249,68 +251,34 @@ class PlaneClusterer(TransformingClusterer):
         k, rule = self.n_clusters, self._rule()
         return Starter(rows, weights, k, training, rule, has_kernel, degree, self.n_jobs), lift
 
-    def _count_features(self, rows: Any) -> int:
-        """How many features the planes will have. Too many for the memory are refused."""
-        n_rows, n_columns = rows.shape
-        count, way_out = min(n_rows, n_columns), "Reduce the features first, as by PCA."
-        if self.kernel is not None:
-            takes_all = isinstance(self.n_landmarks, str) and self.n_landmarks == "all"
-            count = (
-                n_rows if takes_all else min(n_rows, check_integer("n_landmarks", self.n_landmarks))
-            )
-            way_out = "Lower n_landmarks."
-        require_room(
-            rows,
-            (4 if self.kernel is None else 12) * n_rows * count + 128 * self.n_clusters * count**2,
-            f"Fitting {self.n_clusters} planes to {n_rows:,} rows of {count:,} features",
-            way_out,
-        )
-        return count
-
     @property
     def _follows_residual(self) -> bool:
         return self.kernel is None and (is_auto(self.c) or is_auto(self.v))
 
     def _settle_penalties(self, start: Partition) -> None:
-        """The other clusters tilt a plane by about c × (k − 1), which should hide in its noise."""
-        automatic = _MOST_PENALTY
-        if self._follows_residual:
-            residual = start.relative_residual()
-            automatic = _PENALTY_PER_RESIDUAL * residual / max(1, self.n_clusters - 1)
-            automatic = min(max(automatic, _LEAST_PENALTY), _MOST_PENALTY)
+        automatic = penalties.for_start(start) if self._follows_residual else penalties.USUAL
         self.c_ = automatic if is_auto(self.c) else float(self.c)
         mean_weight = start.weights.sum() / start.counts.sum()  # The other terms grow with it.
         self.v_ = float(automatic * mean_weight if is_auto(self.v) else self.v)
 
-    def _try_stronger_push(self, start: Partition, loop: Loop) -> None:
-        """Where the start's clusters are no planes, take the c that best keeps them whole."""
+    def _loop_with_best_c(self, start: Partition, rule: Rule, choices: list[float]) -> Loop:
+        """Takes the c whose first pass best keeps the start's clusters whole."""
+        loops = {c: Loop(start.anew(), self.step, rule) for c in choices}
 
         def share_kept(c: float) -> float:
             self.c_ = c
-            return loop.share_kept(self.step)
+            return loops[c].share_kept()
 
-        if self.c_ == _MOST_PENALTY and start.relative_residual() > _MOST_PLANAR_RESIDUAL:
-            self.c_ = max(_MOST_PENALTY, _STRONGER_PENALTY, key=share_kept)
+        self.c_ = max(loops, key=share_kept)
+        return loops[self.c_]
 
-    def _keep_planes(self, result: Assignment, lift: Lift | None) -> None:
-        planes, units, compared, cutoff, partition = result
-        frame, coordinates = partition.workspace.frame, partition.workspace.coordinates
-        planes, sizes = coordinates.for_passes(planes), partition.counts
-        rms = np.sqrt(partition.squares(units) / (partition.weights + 1e-300)) * coordinates.unit
-        if not sizes.all():
-            # Unused planes go last, as copies of the first: no label is skipped, and none is given.
-            order = np.argsort(sizes == 0, kind="stable")
-            partition.workspace.source.apply(passes.renumber, np.append(order.argsort(), -1))
-            sizes, rms = sizes[order], rms[order]
-            copied = np.where(sizes > 0, order, order[0])
-            planes, units, compared = planes[copied], units[copied], compared[copied]
-        self.cluster_sizes_, self.rms_distances_ = sizes, rms
-        self._model = PlaneModel(lift, frame, compared, units * coordinates.unit, cutoff)
-        self._unit, self._n_features_out = coordinates.unit, len(planes)
-
+    def _keep_planes(self, workspace: Workspace, result: Assignment, lift: Lift | None) -> None:
+        model, planes, self.cluster_sizes_, self.rms_distances_ = finish(workspace, result, lift)
+        self._model, self._unit = model, workspace.coordinates.unit
+        self._n_features_out = len(planes)
         for name in ("coef_", "normals_", "offsets_", "kernel_", "landmarks_", "dual_coef_"):
             self.__dict__.pop(name, None)
-        self.__dict__.update(self._model.geometry(planes, has_kernel=self.kernel is not None))
+        self.__dict__.update(model.geometry(planes, has_kernel=self.kernel is not None))
 
     def _predict(self, rows: np.ndarray) -> np.ndarray:
         return self._model.labels(rows, self.n_jobs)

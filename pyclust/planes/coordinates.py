@@ -10,13 +10,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._core import linalg
 from .._core.blocks import Source
 from .._core.scaling import measure_extent, unit_scale
+from .._ext.plane_algebra import translated
 from .._ext.plane_fit import PlaneRows
 
 _ROWS_FOR_MEDIAN, _ROWS_FOR_STEPS = 64, 2048
 _FLAT_VARIANCE = 1e-13  # of columns at unit variance; sums of squares cannot resolve less
 _THIN_VARIANCE = 1e-3  # More is never put down to rounding.
+_FEWEST_TO_SKIP_ZEROS = 128  # Below, one product with the matrix is faster.
 _RAW_RANGE = 1e100  # Unscaled values are squared and summed.
 
 
@@ -32,7 +35,7 @@ class Frame:
     def around(cls, source: Source) -> "Frame":
         extent = measure_extent(source)
         # A median, unlike the mean, stays among the rows however far off the outliers are.
-        few = _spaced_rows(source, _ROWS_FOR_MEDIAN)
+        few = source.take(spaced(source, _ROWS_FOR_MEDIAN))[0]
         shift = np.sort(few, axis=0)[len(few) // 2].astype(float)
         spread = extent.spread
         scale = unit_scale(np.where(spread > 0, spread, spread.max() or 1.0))
@@ -57,13 +60,16 @@ class Frame:
 class Coordinates:
     """[y 1] = [z 1] @ `matrix`, and a length of one in y is `unit` in the user's units.
 
-    `spread` is the typical deviation of the rows in y: one, if they are standardised.
+    `spread` is the typical deviation of the rows in y: one, if they are standardised. If they are
+    not, `origin` is where z = 0 lies, followed by a 0. `is_sparse` holds for a large `matrix` in
+    which only the last row has entries off the diagonal, because no direction was dropped.
     """
 
     matrix: np.ndarray
     unit: float
     spread: float
-    is_centered: bool
+    origin: np.ndarray | None
+    is_sparse: bool
 
     @classmethod
     def of(
@@ -101,11 +107,38 @@ class Coordinates:
         matrix[:d, :rank] = np.diag(to_model) if axes is None else to_model[:, None] * axes
         matrix[d, :rank] = origin if axes is None else origin @ axes
         matrix[d, rank] = 1
-        return cls(matrix, float(unit), float(relative_unit / widest / unit), standardize)
+        far_origin = None if standardize else np.append(matrix[d, :rank], 0)
+        spread = float(relative_unit / widest / unit)
+        return cls(
+            matrix, float(unit), spread, far_origin, axes is None and d >= _FEWEST_TO_SKIP_ZEROS
+        )
+
+    @property
+    def without_origin(self) -> np.ndarray:
+        """`matrix` for y − `origin`, whose sums of squares a far origin does not swamp."""
+        if self.origin is None:
+            return self.matrix
+        return np.vstack([self.matrix[:-1], self.matrix[-1] - self.origin])
+
+    def with_origin(self, grams: np.ndarray) -> np.ndarray:
+        """The Gram matrices of [y 1], from those of [y − origin, 1]."""
+        return grams if self.origin is None else translated(grams, self.origin)
 
     def for_passes(self, planes: np.ndarray) -> np.ndarray:
         """The planes that have the same values on [z 1] as these have on [y 1]."""
-        return planes.dot(self.matrix.T)
+        if not self.is_sparse:
+            return planes.dot(self.matrix.T)
+        moved = planes * self.matrix.diagonal()
+        moved[..., -1] = planes.dot(self.matrix[-1])
+        return moved
+
+    def for_steps(self, rows: np.ndarray) -> np.ndarray:
+        """Rows [z 1], or sums of them, as [y 1]."""
+        if not self.is_sparse:
+            return rows.dot(self.matrix)
+        moved = rows * self.matrix.diagonal()
+        moved[..., :-1] += rows[..., -1:] * self.matrix[-1, :-1]
+        return moved
 
 
 def _varying_axes(
@@ -124,22 +157,23 @@ def _varying_axes(
     if not varies.any():
         return None
     inverse = np.divide(1, deviation, out=np.zeros_like(deviation), where=varies)
-    variances, axes = np.linalg.eigh(covariance * inverse * inverse[:, None])
+    variances, axes = linalg.eigh(covariance * inverse * inverse[:, None])
     flat = variances <= _FLAT_VARIANCE * variances[-1]
     flat |= variances <= (frame.rounding * inverse) ** 2 @ axes**2 / 4
     if raw is not None and (is_thin := ~flat & (variances < _THIN_VARIANCE)).any():
         # Rounding to a step s adds a variance of s²/12.
-        steps = _least_steps(_spaced_rows(raw, _ROWS_FOR_STEPS)) * frame.scale
+        steps = _least_steps(raw.take(spaced(raw, _ROWS_FOR_STEPS))[0]) * frame.scale
         flat |= is_thin & (variances <= (steps * inverse) ** 2 @ axes**2 / 8)
     flat[-1] = False
     if not flat.any():
         return None
     spanning = (deviation * varies * size)[:, None] * axes[:, ~flat]
-    return np.linalg.qr(spanning)[0]
+    return linalg.qr(spanning)[0]
 
 
-def _spaced_rows(source: Source, count: int) -> np.ndarray:
-    return source.take(slice(None, None, max(1, source.n_rows // count)))[0]
+def spaced(source: Source, count: int) -> slice:
+    """Selects about `count` rows at even steps."""
+    return slice(None, None, max(1, source.n_rows // count))
 
 
 def _least_steps(rows: np.ndarray) -> np.ndarray:

@@ -11,17 +11,19 @@ row crosses the margin from afar, which a pass over the blocks checks.
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
 from .._core.arrays import require_collectable
 from .._core.blocks import Block
+from .._core.linalg import leavable
+from .._ext.plane_algebra import Whitening
 from .._ext.plane_sides import Hinges
 from ..solvers import LowRank
 from . import passes
 from .partition import Partition
+from .workspace import Workspace
 
 _ROWS_PER_UNKNOWN, _FEWEST_ROWS = 8, 256  # in a screened problem
 _ROUNDS_BEFORE_WIDENING = 6
@@ -59,19 +61,35 @@ def minimize_hinges(
     if guesses is None:
         last = partition.last_planes
         guesses = np.zeros(quadratics.shape[:2]) if last is None else last
-    problems = [
-        _Problem(partition, cluster, quadratics[cluster], hinges, screening, guesses[cluster])
-        for cluster in range(partition.n_clusters)
+    workspace, clusters = partition.workspace, partition.clusters
+    source, coordinates = workspace.source, workspace.coordinates
+    terms = [
+        (partition.sides(own, threshold), margin, cost, signed)
+        for cost, margin, signed, own, threshold in hinges
     ]
-    all_sides = dict.fromkeys(partition.sides(hinge.own, hinge.threshold) for hinge in hinges)
-    source, coordinates = partition.workspace.source, partition.workspace.coordinates
+    source.apply(_open, terms, clusters)
+    n_all, n_own = sum(partition.sums.tallies[0].tolist()), sum(hinge.own for hinge in hinges)
+    problems = [
+        _Problem(workspace, cluster, quadratic, guess, screening, n_terms)
+        for cluster, quadratic, guess, n_terms in zip(
+            clusters,
+            quadratics,
+            coordinates.for_passes(guesses),
+            (n_own * n + (len(hinges) - n_own) * (n_all - n) for n in partition.counts.tolist()),
+            strict=True,
+        )
+    ]
+    all_sides = list(dict.fromkeys(sides for sides, *_ in terms))
+    solved_at = [-1] * len(problems)
 
     def update(planes: np.ndarray, moving: list[int]) -> np.ndarray:
-        for sides in all_sides:
-            source.apply(passes.update_sides, sides, coordinates.for_passes(planes), moving)
-        planes = planes.copy()
-        for cluster in moving:
-            planes[cluster] = problems[cluster].solve()
+        moves = coordinates.for_passes(planes), clusters, moving
+        n_flips, planes = source.sum(passes.count_flips, all_sides, *moves).tolist(), planes.copy()
+        for i in moving:
+            if n_flips[i] != solved_at[i]:  # With the same signs, it is the same problem.
+                solved_at[i] = n_flips[i]
+                problems[i].solve()
+            planes[i] = problems[i].answer
         return planes
 
     return update
@@ -82,77 +100,78 @@ class _Problem:
 
     def __init__(
         self,
-        partition: Partition,
+        workspace: Workspace,
         cluster: int,
         quadratic: np.ndarray,
-        hinges: list[Hinge],
-        screening: bool,
         guess: np.ndarray,
+        screening: bool,
+        n_terms: int,
     ) -> None:
-        self._solver, self._source = partition.solver, partition.workspace.source
-        self._key = f"hinges {cluster}"
-        self._from_whitened = lapack.dtrtri(np.linalg.cholesky(quadratic), lower=True)[0].T
-        self._whiten = partition.workspace.coordinates.matrix @ self._from_whitened
-
-        n_own = int(partition.counts[cluster])
-        n_rows = {True: n_own, False: int(partition.counts.sum()) - n_own}
-        n_terms = sum(n_rows[hinge.own] for hinge in hinges)
+        self._solver, self._source = workspace.solver, workspace.source
+        self._cluster, self._coordinates, self._guess = cluster, workspace.coordinates, guess
+        self._whitening = leavable(Whitening, quadratic)
         self._quota = _FEWEST_ROWS + _ROWS_PER_UNKNOWN * len(quadratic)
-        is_screened = screening and n_terms > 2 * self._quota
+        is_screened = screening and n_terms > 3 * self._quota
         self._width = self._quota / n_terms if is_screened else math.inf
+        self._size, self._row_numbers = len(quadratic), b""
+        self._beta: Any = None
 
-        self._guess = partition.workspace.coordinates.for_passes(guess)
-        self._row_numbers = self._beta = np.empty(0)
-        terms = [
-            (partition.sides(own, threshold), margin, cost, signed)
-            for cost, margin, signed, own, threshold in hinges
-        ]
-        self._source.apply(_open, self._key, terms, cluster)
-
-    def solve(self) -> np.ndarray:
-        """The optimal plane."""
-        quota = self._quota
-        self._source.apply(_screen, self._key, self._guess, self._width)
+    def solve(self) -> None:
+        """Make `answer` the optimal plane."""
+        source, cluster, quota = self._source, self._cluster, self._quota
+        if self._width == math.inf:
+            rows, terms, _ = source.reduce(_join, _gather_all, cluster, self._guess)
+            self._solve_drawn(rows, terms, None)
+            self._guess = self._coordinates.for_passes(self.answer)
+            return
+        source.apply(_screen, cluster, self._guess, self._width)
         for n_rounds in range(1, 1000):
-            rows, terms, fixed = self._source.reduce(_join, _gather, self._key)
-            whitened = self._solve_drawn(rows, terms, fixed)
-            self._guess = self._whiten.dot(whitened)
-            if self._width == math.inf:
-                break
+            rows, terms, fixed = source.reduce(_join, _gather, cluster)
+            self._solve_drawn(rows, terms, self._whitened(fixed))
+            self._guess = self._coordinates.for_passes(self.answer)
             # Widening ends, at worst, with the whole problem.
             quota *= 2 if n_rounds >= _ROUNDS_BEFORE_WIDENING else 1
             self._width *= min(max(quota / (len(rows) + 1), 0.25), 4.0)
-            if not self._source.sum(_screen, self._key, self._guess, self._width):
+            if not source.sum(_screen, cluster, self._guess, self._width):
                 break
-        return self._from_whitened.dot(whitened)
 
-    def _solve_drawn(self, rows: np.ndarray, terms: np.ndarray, fixed: np.ndarray) -> np.ndarray:
-        fixed = fixed.dot(self._whiten)
+    def _solve_drawn(self, rows: np.ndarray, terms: np.ndarray, fixed: np.ndarray | None) -> None:
+        """`fixed` is the whitened pull of the rows that were not drawn, if there are such."""
         if not len(rows):
-            return fixed
-        row_numbers, targets, lower, upper, start = terms
-        if len(row_numbers) == len(self._row_numbers) and (row_numbers == self._row_numbers).all():
-            start = np.minimum(np.maximum(self._beta, lower), upper)
-        else:
-            self._row_numbers, self._factor = row_numbers, rows.dot(self._whiten)
+            self.answer = self._whitening.plane(np.zeros(self._size) if fixed is None else fixed)
+            return
+        row_numbers, linear, start = terms[0].tobytes(), terms[1], self._beta
+        if row_numbers != self._row_numbers:
+            self._row_numbers, self._factor, start = row_numbers, self._whitened(rows), terms[4]
             self._prepared = self._solver.prepare(LowRank(self._factor))
-        linear = self._factor.dot(fixed) - targets
-        self._beta = self._prepared.solve(linear, lower, upper, start=start).x
-        return self._beta.dot(self._factor) + fixed
+        if fixed is not None:
+            linear += self._factor.dot(fixed)
+        self._beta = self._prepared.solve(linear, terms[2], terms[3], start=start).x
+        whitened = self._beta.dot(self._factor)
+        self.answer = self._whitening.plane(whitened if fixed is None else whitened + fixed)
+
+    def _whitened(self, rows: np.ndarray) -> np.ndarray:
+        return self._whitening.rows(self._coordinates.for_steps(rows))
 
 
-def _open(block: Block, key: str, terms: list[tuple], cluster: int) -> None:
+def _open(block: Block, terms: list[tuple], clusters: list[int]) -> None:
     own_terms: list = [(passes.sides(block, *sides), *rest) for sides, *rest in terms]
-    block.state[key] = Hinges(own_terms, cluster, block.start)
+    hinges = block.state.setdefault("hinges", {})
+    hinges.update((cluster, Hinges(own_terms, cluster, block.start)) for cluster in clusters)
 
 
-def _screen(block: Block, key: str, plane: np.ndarray, width: float) -> int:
+def _screen(block: Block, cluster: int, plane: np.ndarray, width: float) -> int:
     """Draws the rows near the margin, and counts those that have crossed it from afar."""
-    return block.state[key].screen(plane, width)[1]
+    return block.state["hinges"][cluster].screen(plane, width)[1]
 
 
-def _gather(block: Block, key: str) -> tuple:
-    return block.state[key].gather()
+def _gather(block: Block, cluster: int) -> tuple:
+    return block.state["hinges"][cluster].gather()
+
+
+def _gather_all(block: Block, cluster: int, plane: np.ndarray) -> tuple:
+    _screen(block, cluster, plane, math.inf)
+    return _gather(block, cluster)
 
 
 def _join(first: tuple, second: tuple) -> tuple:

@@ -48,6 +48,8 @@ class ILSTWSVC(LSTWSVC):
     weights: str | ArrayLike | Callable[[np.ndarray], ArrayLike] = "auto"
     weight_rows: str = "all"
 
+    SET_UP_ARGUMENTS = LSTWSVC.SET_UP_ARGUMENTS | {"weights", "weight_rows"}
+
     def _row_weights(self, training: TrainingSet) -> tuple[Any, Any]:
         weighs_all = check_choice("weight_rows", self.weight_rows, ("all", "others")) == "all"
         rows, kept = training.rows, training.kept

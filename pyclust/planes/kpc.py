@@ -7,9 +7,10 @@ import numpy as np
 
 from .._core.base import TrainingSet
 from .._core.validation import check_number
+from .assignment import Rule
 from .base import PlaneClusterer
-from .loop import Rule
 from .partition import Partition
+from .steps import clusterwise
 
 
 @dataclass(repr=False, eq=False)
@@ -57,6 +58,9 @@ class KPC(PlaneClusterer):
     max_cccp_iter: int = field(default=1, init=False)
     tol: float = field(default=0.0, init=False)
 
+    SET_UP_ARGUMENTS = PlaneClusterer.SET_UP_ARGUMENTS | {"max_distance", "trim"}
+
+    @clusterwise
     def step(self, partition: Partition) -> np.ndarray:
         return partition.kpc_planes
 

@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from .._core.linalg import leavable
 from .._core.validation import check_number, is_auto
+from .._ext.plane_axes import least_planes
 from .base import PlaneClusterer
 from .partition import Partition
-from .proximal import center, through
+from .steps import clusterwise
 
 # Kernel features hardly vary along the normals that matter, so a usual c would drown those.
 _PENALTY_WITH_KERNEL = 1e-8
@@ -33,12 +35,12 @@ class KPPC(PlaneClusterer):
     max_cccp_iter: int = field(default=1, init=False)
     tol: float = field(default=0.0, init=False)
 
+    @clusterwise
     def step(self, partition: Partition) -> np.ndarray:
         own, other = partition.own_gram, partition.other_gram
         c = check_number("c", self.c_, below=1)
         balance = own[:, -1:, -1:] / np.maximum(other[:, -1:, -1:], 1e-300)
-        means, scatters = center(own - c * balance * other)
-        return through(np.linalg.eigh(scatters)[1][:, :, 0], means)
+        return leavable(least_planes, own - c * balance * other)
 
     def _settle_penalties(self, start: Partition) -> None:
         super()._settle_penalties(start)

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from .._core import linalg
 from .._core.arrays import map_rows, take
 from .._core.blocks import Block, Source, sample_indices
-from .._core.threads import interruptibly
+from .._core.validation import check_integer, require_room
 from ..kernels import Kernel, Linear, resolve
 
 _ROWS_FOR_WIDTH = 4096
@@ -37,6 +38,19 @@ class Lift:
         return source.per_row(lift_block, dtype=float, width=len(self.landmarks))
 
 
+def count_features(rows: Any, k: int, has_kernel: bool, n_landmarks: int | str) -> int:
+    """How many features the planes will have. Too many for the memory are refused."""
+    n_rows, n_columns = rows.shape
+    count, per_value, way_out = min(n_rows, n_columns), 4, "Reduce the features first, as by PCA."
+    if has_kernel:
+        takes_all = isinstance(n_landmarks, str) and n_landmarks == "all"
+        count = n_rows if takes_all else min(n_rows, check_integer("n_landmarks", n_landmarks))
+        per_value, way_out = 12, "Lower n_landmarks."
+    job = f"Fitting {k} planes to {n_rows:,} rows of {count:,} features"
+    require_room(rows, per_value * n_rows * count + 128 * k * count**2, job, way_out)
+    return count
+
+
 def choose_landmarks(
     kernel: Any, rows: np.ndarray, weights: np.ndarray | None, count: int, rng: np.random.Generator
 ) -> Lift:
@@ -52,6 +66,6 @@ def onto_row_space(rows: np.ndarray, keep_normal: bool) -> Lift:
     `keep_normal` adds one direction across that flat.
     """
     origin = rows[0].astype(float)
-    _, sizes, axes = interruptibly(np.linalg.svd, rows - origin, full_matrices=False)
+    _, sizes, axes = linalg.svd(rows - origin, full_matrices=False)
     rank = np.count_nonzero(sizes > 1e-9 * sizes[0])
     return Lift(Linear(), axes[: max(1, rank + keep_normal)].copy(), origin)

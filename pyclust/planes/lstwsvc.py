@@ -5,6 +5,7 @@ import numpy as np
 from ..solvers import Dense
 from .base import PlaneClusterer
 from .partition import Partition
+from .steps import clusterwise
 
 
 class LSTWSVC(PlaneClusterer):
@@ -30,6 +31,7 @@ class LSTWSVC(PlaneClusterer):
     Khemchandani and others' least-squares TWSVC, as Liu and Chen describe it.
     """
 
+    @clusterwise
     def step(self, partition: Partition) -> np.ndarray:
         matrices = partition.ridged(partition.own_gram + self.c_ * partition.other_gram, self.v_)
         systems = partition.solver.prepare(Dense(matrices))

@@ -10,8 +10,11 @@ from .._core.blocks import Block, Source
 from .._core.validation import require_finite, require_memory
 from .._ext.columns import all_finite
 from .._ext.plane_fit import PlaneRows
+from . import passes
+from .assignment import Assignment
 from .coordinates import Frame
 from .lifts import Lift
+from .workspace import Workspace
 
 
 @dataclass
@@ -81,3 +84,22 @@ class PlaneModel:
         lifting = 0 if self.lift is None else self.lift.landmarks.size
         source = Source(rows, row_cost=self.compared.size + lifting, n_jobs=n_jobs)
         return source.per_row(fill_block, **output)
+
+
+def finish(
+    workspace: Workspace, result: Assignment, lift: Lift | None
+) -> tuple[PlaneModel, np.ndarray, np.ndarray, np.ndarray]:
+    """The model, its planes as fitted, and each cluster's size and RMS distance."""
+    coordinates, sums, sizes = workspace.coordinates, result.sums, result.counts.copy()
+    planes, compared = coordinates.for_passes(result.planes), result.compared
+    units = workspace.measuring(result.planes)
+    rms = np.sqrt(np.divide(sums.squares(units), sums.weights() + 1e-300)) * coordinates.unit
+    if not sizes.all():
+        # Unused planes go last, as copies of the first: no label is skipped, and none is given.
+        order = np.argsort(sizes == 0, kind="stable")
+        workspace.source.apply(passes.renumber, np.append(order.argsort(), -1))
+        sizes, rms = sizes[order], rms[order]
+        copied = np.where(sizes > 0, order, order[0])
+        planes, units, compared = planes[copied], units[copied], compared[copied]
+    model = PlaneModel(lift, workspace.frame, compared, units * coordinates.unit, result.cutoff)
+    return model, planes, sizes, rms

@@ -3,19 +3,34 @@
 import itertools
 from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from .._core.arrays import require_collectable
 from .._core.blocks import Block
-from .._ext.plane_algebra import advance
+from .._core.linalg import leavable
+from .._ext.plane_algebra import advance, face_like, ridged, translate_planes
+from .._ext.plane_axes import proximal_planes
 from . import passes
 from .coordinates import Frame
-from .proximal import proximal_planes
+from .sums import Sums
 from .workspace import Workspace
 
-_MOST_REMOVED = 4.0  # times what remains, before moments are summed afresh
 _SERIALS = itertools.count()
+
+
+class _Shared:
+    """An array of a partition, worked out at first use, or copied from a grid's `first_results`."""
+
+    def __init__(self, compute: Callable[[Any], np.ndarray]) -> None:
+        self._compute, self._name = compute, compute.__name__
+
+    def __get__(self, partition: Any, owner: type) -> np.ndarray:
+        known = partition._known.get(self._name)
+        value = self._compute(partition) if known is None else known.take(partition.clusters, 0)
+        vars(partition)[self._name] = value
+        return value
 
 
 class Partition:
@@ -38,21 +53,23 @@ class Partition:
         The planes that made these clusters; None at the start.
     solver : TrackedSolver
         The user's back end; what it solves counts towards `solver_stats_`.
+    clusters : list of int
+        Their labels. A `clusterwise` step may be given only some; G has all other rows even so.
     """
 
-    def __init__(self, workspace: Workspace, counts: np.ndarray, moments: np.ndarray) -> None:
-        self._removed: np.ndarray | float = 0.0  # what has been taken off the moments' diagonals
-        self.last_planes: np.ndarray | None = None
-        self.workspace, self.solver = workspace, workspace.solver
-        self.n_clusters, self.counts, self._moments = len(counts), counts, moments
+    def __init__(self, workspace: Workspace, sums: Sums, last_planes: np.ndarray | None) -> None:
+        self.workspace, self.solver, self.sums = workspace, workspace.solver, sums
+        self.counts, self.last_planes = sums.tallies[0], last_planes
+        self.n_clusters = len(self.counts)
+        self.clusters = list(range(self.n_clusters))
         self.cccp_steps, self._serial = 0, next(_SERIALS)
+        self._known: dict[str, np.ndarray] = {}
 
     @classmethod
     def first(cls, workspace: Workspace) -> "Partition":
-        first = cls(workspace, workspace.first_counts, workspace.first_moments)
+        first = cls(workspace, workspace.first_sums, None)
         if workspace.blur is None:
-            # Copies, because a user's step may write to them.
-            vars(first).update({n: each.copy() for n, each in workspace.first_results.items()})
+            first._known = workspace.first_results
         return first
 
     @classmethod
@@ -61,63 +78,67 @@ class Partition:
         first, names = cls.first(workspace), ("own_gram", "other_gram", "kpc_planes")
         workspace.first_results.update({name: getattr(first, name) for name in names})
 
-    def after_moves(self, planes: np.ndarray, counts: np.ndarray, grams: np.ndarray) -> "Partition":
-        """The partition once `planes` have made these rows join ([0]) and leave ([1]) clusters."""
-        counts, moments = self.counts + counts[0] - counts[1], self._moments + grams[0] - grams[1]
-        removed = self._removed + grams[1].diagonal(0, 1, 2)
-        if np.count_nonzero(removed > _MOST_REMOVED * moments.diagonal(0, 1, 2)):
-            # What is left would drown in the rounding error of what has gone.
-            (counts, moments), removed = self.workspace.source.sum(passes.moments, len(counts)), 0.0
-        moved = Partition(self.workspace, counts, moments)
-        moved._removed, moved.last_planes = removed, planes
-        return moved
+    def anew(self) -> "Partition":
+        """The same clusters for another step, since a user's may write to its arrays."""
+        twin = self.part(list(range(self.n_clusters)))
+        twin._known = {"kpc_planes": self.kpc_planes} | self._known
+        return twin
 
-    @cached_property
+    def part(self, positions: list[int]) -> "Partition":
+        """Some of the clusters."""
+        part = Partition(self.workspace, self.sums, self.last_planes)
+        part.clusters, part.n_clusters = [self.clusters[i] for i in positions], len(positions)
+        part.counts, part._serial, part._known = (
+            self.counts.take(positions),
+            self._serial,
+            self._known,
+        )
+        if self.last_planes is not None:
+            part.last_planes = self.last_planes.take(positions, 0)
+        return part
+
+    @_Shared
+    def _grams(self) -> np.ndarray:
+        """HᵀH without the origin, which may be far away."""
+        return self.workspace.blurred(self.sums.grams(self.clusters))
+
+    @_Shared
+    def _total(self) -> np.ndarray:
+        return self.workspace.blurred(self.sums.total())
+
+    @_Shared
     def own_gram(self) -> np.ndarray:
-        matrix = self.workspace.coordinates.matrix
-        return matrix.T @ self._blurred(self._moments) @ matrix
+        return self.workspace.coordinates.with_origin(self._grams)
 
-    @cached_property
+    @_Shared
     def other_gram(self) -> np.ndarray:
-        grams = self.own_gram
-        if self.workspace.has_other_weights:
-            matrix = self.workspace.coordinates.matrix
-            _, moments = self.workspace.source.sum(passes.moments, self.n_clusters, True)
-            grams = matrix.T @ self._blurred(moments) @ matrix
-        return grams.sum(0) - grams
+        workspace, sums = self.workspace, self.sums
+        if workspace.has_other_weights:
+            grams = workspace.blurred(sums.total(True) - sums.grams(self.clusters, True))
+        else:
+            grams = self._total - self._grams
+        return workspace.coordinates.with_origin(grams)
 
-    @cached_property
+    @_Shared
     def kpc_planes(self) -> np.ndarray:
-        coordinates = self.workspace.coordinates
-        if coordinates.is_centered:
-            planes = proximal_planes(self.own_gram)
-        else:  # The origin may be far away, so fit about the frame's shift.
-            matrix = coordinates.matrix.copy()
-            matrix[-1, :-1] = 0
-            planes = proximal_planes(matrix.T @ self._blurred(self._moments) @ matrix)
-            planes[:, -1] -= planes[:, :-1] @ coordinates.matrix[-1, :-1]
+        planes = leavable(proximal_planes, self._grams, self._total)
+        if (origin := self.workspace.coordinates.origin) is not None:
+            translate_planes(planes, origin)
         if self.last_planes is not None:  # Facing as before, so that few rows change sides.
-            planes *= np.copysign(1.0, np.vecdot(planes, self.last_planes))[:, None]
+            face_like(planes, self.last_planes)
         return planes
-
-    def _blurred(self, moments: np.ndarray) -> np.ndarray:
-        blur = self.workspace.blur
-        return moments if blur is None else moments + moments[:, -1:, -1:] * np.diag([*blur**2, 0])
 
     def ridged(self, grams: np.ndarray, v: float) -> np.ndarray:
         """`grams` + vI, with v raised where it is too small to keep them positive definite."""
-        return grams + np.diag(np.maximum(self.workspace.least_ridge, v))
+        return ridged(grams, self.workspace.least_ridge, v)
 
-    def squares(self, planes: np.ndarray) -> np.ndarray:
-        """Each cluster's sum of squared values at its plane, given in the frame's coordinates."""
-        return np.abs(np.vecdot(np.matvec(self._moments, planes), planes))
-
+    @cached_property
     def relative_residual(self) -> float:
         """The typical RMS distance to a KPC plane of its own rows, over that of the other rows."""
-        planes, total = self.kpc_planes, self.weights.sum()
+        planes, weights = self.kpc_planes, self.weights
         squares = (planes @ self.own_gram * planes).sum(2)  # of each cluster, at each plane
         own = np.maximum(squares.diagonal(), 0)
-        own, other = own * (total - self.weights), (squares.sum(0) - own) * self.weights
+        own, other = own * (weights.sum() - weights), (squares.sum(0) - own) * weights
         # A plane through so few rows that it must fit them all is no sign of thinness.
         is_telling = (self.counts >= planes.shape[1]) & (other > own)
         ratios = np.sort(np.divide(own, other, out=np.ones(len(own)), where=is_telling))
@@ -126,13 +147,13 @@ class Partition:
     @property
     def weights(self) -> np.ndarray:
         """Each cluster's total weight."""
-        return self._moments[:, -1, -1]
+        return self.sums.weights().take(self.clusters)
 
     def rows(self, cluster: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """H, G, and the weights of their rows. This copies the data, unlike all else here."""
         source, frame = self.workspace.source, self.workspace.frame
         require_collectable(source.rows, "Partition.rows")
-        parts = source.map(_split, frame, self.workspace.coordinates.matrix, cluster)
+        parts = source.map(_split, frame, self.workspace.coordinates.matrix, self.clusters[cluster])
         H, G, h, g = map(np.concatenate, zip(*parts, strict=True))
         return H, G, h, g
 
@@ -144,11 +165,11 @@ class Partition:
         A value within `threshold` of zero has sign 0. Only the planes numbered in `moved` are
         looked at; the others keep their last sums.
         """
-        coordinates = self.workspace.coordinates
+        coordinates, sides = self.workspace.coordinates, self.sides(own, threshold)
         sums = self.workspace.source.sum(
-            passes.update_sides, self.sides(own, threshold), coordinates.for_passes(planes), moved
+            passes.signed_sums, sides, coordinates.for_passes(planes), self.clusters, moved
         )
-        return sums.dot(coordinates.matrix)
+        return coordinates.for_steps(sums)
 
     def cccp(
         self,
@@ -173,7 +194,7 @@ class Partition:
 
     def sides(self, own: bool, threshold: float) -> tuple[int, int, bool, float]:
         """The arguments by which `passes.sides` finds a block's record of sides."""
-        return self._serial, self.n_clusters, own, threshold
+        return self._serial, self.sums.tallies.shape[1], own, threshold
 
 
 def _split(block: Block, frame: Frame, matrix: np.ndarray, cluster: int) -> tuple[np.ndarray, ...]:

@@ -89,6 +89,6 @@ class RampTWSVC(PlaneClusterer):
         squares = np.vecdot(np.matvec(partition.own_gram, planes), planes) / sizes
         thinnest = _THINNEST if self.kernel is None else _THINNEST_WITH_KERNEL
         if self.kernel is None:  # Where all rows are thin, as in a narrow column, no cluster is.
-            thinnest = max(thinnest, 0.1 * partition.relative_residual())
+            thinnest = max(thinnest, 0.1 * partition.relative_residual)
         least = thinnest * partition.workspace.coordinates.spread
         return 0.4 / np.sqrt(np.maximum(squares, least**2))

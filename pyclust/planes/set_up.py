@@ -10,7 +10,7 @@ from .partition import Partition
 from .starts import Start, Starter
 from .workspace import Workspace
 
-_LASTING_STATE = ("view", "other_weights")
+_LASTING_STATE = ("view", "other_weights", "model rows")
 
 
 class SetUp(NamedTuple):

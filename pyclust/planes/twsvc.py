@@ -7,6 +7,7 @@ import numpy as np
 from .base import PlaneClusterer
 from .hinges import Hinge, minimize_hinges
 from .partition import Partition
+from .steps import clusterwise
 
 
 @dataclass(repr=False, eq=False)
@@ -40,6 +41,7 @@ class TWSVC(PlaneClusterer):
     _: KW_ONLY
     screening: bool = True
 
+    @clusterwise
     def step(self, partition: Partition) -> np.ndarray:
         quadratics = partition.ridged(partition.own_gram, self.v_)
         update = minimize_hinges(partition, quadratics, [Hinge(self.c_, margin=1)], self.screening)

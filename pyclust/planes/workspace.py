@@ -6,9 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from .._core.blocks import Source, open_source
+from .._core.linalg import leavable
+from .._ext.plane_algebra import unit_normals
+from .._ext.plane_axes import proximal_planes
 from ..solvers import TrackedSolver
 from . import passes
 from .coordinates import Coordinates, Frame
+from .sums import Sums
 
 _LEAST_RIDGE = 1e-13  # of a column's sum of squares, to outweigh rounding in a Gram matrix
 
@@ -20,9 +24,10 @@ class Workspace:
     coordinates: Coordinates
     solver: TrackedSolver
     has_other_weights: bool
-    first_counts: np.ndarray
-    first_moments: np.ndarray
-    blur: np.ndarray | None = None  # a deviation that each column of z gains within a cluster
+    first_sums: Sums
+    gram: np.ndarray  # of [y 1], over the start's clusters
+    least_ridge: np.ndarray
+    blur: np.ndarray | None = None  # what a cluster's Gram matrix gains for each unit of weight
     first_results: dict[str, np.ndarray] = field(default_factory=dict)  # shared by a grid
 
     @classmethod
@@ -51,20 +56,42 @@ class Workspace:
         has_other_weights = other_weights is not None and other_weights is not own_weights
         if other_weights is not None and has_other_weights:
             source.set_state("other_weights", other_weights)
-        counts, moments = source.sum(passes.moments, k)
-        raw = source if are_raw and standardize else None
-        coordinates = Coordinates.of(
-            frame, moments.sum(0), raw, standardize=standardize, drop_flat=k > 1
-        )
-        return cls(source, frame, coordinates, solver, has_other_weights, counts, moments)
+        tallies, moments = source.sum(passes.moments, k)
+        raw, gram = source if are_raw and standardize else None, moments.sum(0)
+        coordinates = Coordinates.of(frame, gram, raw, standardize=standardize, drop_flat=k > 1)
+        sums = Sums.open(source, frame, coordinates, tallies, moments)
+        ridge = _least_ridge(gram, coordinates)
+        gram = coordinates.for_steps(np.ascontiguousarray(coordinates.for_steps(gram).T))
+        return cls(source, frame, coordinates, solver, has_other_weights, sums, gram, ridge)
+
+    @property
+    def n_unknowns(self) -> int:
+        """The length of a plane."""
+        return len(self.least_ridge)
 
     @cached_property
-    def least_ridge(self) -> np.ndarray:
-        matrix, gram = self.coordinates.matrix, self.first_moments.sum(0)
-        squares = (gram.dot(matrix) * matrix).sum(0)
-        before_cancelling = np.sqrt(gram.diagonal()).dot(np.abs(matrix)) ** 2
-        return _LEAST_RIDGE * np.maximum(len(squares) * squares, before_cancelling) + 1e-300
+    def plane_of_all(self) -> np.ndarray:
+        """The least-squares plane of all the rows."""
+        return leavable(proximal_planes, self.gram[None])[0]
+
+    def blur_by(self, deviations: np.ndarray) -> None:
+        """Take the user's columns to be uncertain by this much within every cluster."""
+        errors = (deviations * self.frame.scale)[:, None] * self.coordinates.matrix[:-1]
+        self.blur = errors.T @ errors
+
+    def blurred(self, grams: np.ndarray) -> np.ndarray:
+        return grams if self.blur is None else grams + grams[..., -1:, -1:] * self.blur
 
     def to_model(self, rows: np.ndarray) -> np.ndarray:
         """Rows of the source as [y 1]."""
-        return self.frame.augmented(rows) @ self.coordinates.matrix
+        return self.coordinates.for_steps(self.frame.augmented(rows))
+
+    def measuring(self, planes: np.ndarray) -> np.ndarray:
+        """The same planes for the passes, scaled so that a value is a distance."""
+        return self.coordinates.for_passes(unit_normals(planes))
+
+
+def _least_ridge(gram: np.ndarray, coordinates: Coordinates) -> np.ndarray:
+    squares = (coordinates.for_steps(gram) * coordinates.matrix).sum(0)
+    before_cancelling = np.sqrt(gram.diagonal()).dot(np.abs(coordinates.matrix)) ** 2
+    return _LEAST_RIDGE * np.maximum(len(squares) * squares, before_cancelling) + 1e-300

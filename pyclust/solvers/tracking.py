@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .._core.validation import is_auto
 from .._ext.free_qp import diagonal_residual, divide
 from .interface import TIGHTEN_ABOVE, Method, Prepared, Solution
 from .native import Native
@@ -35,9 +36,8 @@ class TrackedSolver:
     """A back end that keeps `stats`. "auto" is SciPy for `Dense` problems and native for others."""
 
     def __init__(self, spec: Any = "auto") -> None:
-        is_auto = isinstance(spec, str) and spec == "auto"
-        self._backend, self._dense_backend = _AUTO if is_auto else (get(spec),) * 2
-        self.name = "auto" if is_auto else self._backend.name
+        self._backend, self._dense_backend = _AUTO if is_auto(spec) else (get(spec),) * 2
+        self.name = "auto" if is_auto(spec) else self._backend.name
         self.stats = SolverStats(self.name)
         self._lock = threading.Lock()
 

@@ -16,7 +16,7 @@ from ..._core.validation import check_choice
 from ...kmeans.start import kmeans_centers, nearest_center
 from ...neighbors import nearest_neighbors
 from .. import passes
-from ..loop import Rule
+from ..assignment import Rule
 from ..model import PlaneModel
 from .candidates import Effort
 from .graph import CutScore

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
+from ..._core import linalg
 from ..._ext.plane_fit import PlaneRows
-from ..proximal import center
+from ..sums import center
 from .sample import Standardized
 
 _LEAST_VARIANCE = 1e-4
@@ -26,14 +27,14 @@ class MixtureScore:
         self._shares, self._k = weights / weights.sum(), k
 
     def __call__(self, labels: np.ndarray) -> float:
-        counts, grams = self._view.moments(labels + 1, self._k + 1, self._shares)
+        (counts, _), grams = self._view.moments(labels + 1, self._k + 1, self._shares)
         grams = grams[counts > len(self._floor)]
         if not len(grams):
             return -math.inf
         shares = grams[:, -1, -1]
         means, scatters = center(grams)
-        roots = np.linalg.cholesky(scatters / shares[:, None, None] + self._floor)
-        whiten = np.linalg.inv(roots)
+        roots = linalg.cholesky(scatters / shares[:, None, None] + self._floor)
+        whiten = linalg.inv(roots)
         maps = np.concatenate([whiten, -np.matvec(whiten, means)[:, :, None]], axis=2)
         white = maps @ self._columns
         heights = np.log(shares) - np.log(roots.diagonal(axis1=1, axis2=2)).sum(1)

@@ -9,11 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..._core import linalg
 from ..._core.scaling import unit_scale
 from ..._ext.plane_algebra import unit_normals
+from ..._ext.plane_axes import proximal_planes
 from ..._ext.plane_fit import PlaneRows
 from ..._ext.plane_search import polish
-from ..proximal import proximal_planes
 from .candidates import Effort
 
 # Widths are in units of the data's spread.
@@ -54,7 +55,7 @@ class PlaneSearch:
         # Candidates are polished on whitened rows, where no direction is favoured.
         damping = 1 + np.square(np.vecdot(self.rows, self.rows) / (25 * d))
         gram = self._view.moments(self._labels, 1, self._shares / damping)[1][0]
-        variances, axes = np.linalg.eigh(gram[:d, :d])
+        variances, axes = linalg.eigh(gram[:d, :d])
         if self.fixed_width is None:  # A slab must not span planes that lie close and parallel.
             thinnest = grid * round(0.3 * max(variances[0], 0) ** 0.5 / grid)
             self.width = min(max(thinnest, _LEAST_FIRST_WIDTH), _FIRST_WIDTH)
@@ -131,7 +132,7 @@ class PlaneSearch:
     def _refit(self, planes: np.ndarray) -> np.ndarray:
         self._assign(planes)
         for _ in range(self.effort.n_refits):
-            counts, grams = self._view.moments(self._labels, len(planes), self._shares)
+            (counts, _), grams = self._view.moments(self._labels, len(planes), self._shares)
             planes = np.where(counts[:, None] > 0, proximal_planes(grams), planes)
             if not self._assign(planes):
                 break

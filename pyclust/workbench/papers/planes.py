@@ -46,7 +46,9 @@ def run(sets: dict[str, Data], runner: Runner, kernel: str | None = None) -> Fin
         for width in [None] if kernel is None else _WIDTHS:
             for where, search in _searches(data, starts, width, effort):
                 searches.append(({"set": name} | where, search))
-    run_searches([search for _, search in searches], "rand", runner)
+    # The longest first, so that no worker is left idle at the end.
+    by_cost = sorted((search for _, search in searches), key=_cost, reverse=True)
+    run_searches(by_cost, "rand", runner)
     fits = [
         where | point | fit
         for where, search in searches
@@ -67,15 +69,20 @@ def run(sets: dict[str, Data], runner: Runner, kernel: str | None = None) -> Fin
 def kernel_features(rows: np.ndarray, width: float) -> np.ndarray:
     """Rows on which a linear model is the Gaussian one with every row as a landmark.
 
-    They are K(X, X) along the axes on which it varies, as a fit would find them. A wide kernel has
-    few, so that all fits of the grid are the cheaper for finding them once.
+    They are K(X, X) along the principal axes on which it varies, which leaves a fit nothing to
+    drop. A wide kernel has few, so that all fits of the grid are the cheaper for finding them once.
     """
     with single_threaded_blas:
         matrix = RBF(width)(rows)
         frame = Frame.around(Source(matrix, row_cost=1))
         augmented = frame.augmented(matrix)
         coordinates = Coordinates.of(frame, augmented.T @ augmented, None, standardize=False)
-        return np.ascontiguousarray((augmented @ coordinates.matrix)[:, :-1])
+        features = (augmented @ coordinates.matrix)[:, :-1]
+        return features @ np.linalg.svd(features - features.mean(0), full_matrices=False)[2].T
+
+
+def _cost(search: Search) -> int:
+    return len(search.points) * search.estimator.n_clusters**2 * search.split.whole.rows.size
 
 
 def _count_classes(data: Data) -> int:
