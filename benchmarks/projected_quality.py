@@ -76,7 +76,7 @@ def real():
 
 
 def elki_clique(X, n_bins, density, seed):
-    """Labels by our rule, from ELKI's clusters."""
+    """Labels by the rule of `merge_projections=False`, from ELKI's clusters."""
     labels, (clusters, seconds) = np.full(len(X), -1), elki.clique(X, n_bins, density)
     for label, (_, rows) in enumerate(sorted(clusters, key=lambda c: (c[0], len(c[1])))):
         labels[rows] = label
@@ -85,7 +85,8 @@ def elki_clique(X, n_bins, density, seed):
 
 def others():
     header("Method", "Data", "ARI", "Worst ARI", "ELKI's ARI")
-    clique = CLIQUE(density=0.03), partial(elki_clique, n_bins=10, density=0.03)
+    unmerged = CLIQUE(density=0.03, merge_projections=False)
+    clique = unmerged, partial(elki_clique, n_bins=10, density=0.03)
     for model, peer, options in [
         (PCKA(5), None, {}),
         (PCKA(5, refine=False), None, {}),
@@ -95,6 +96,7 @@ def others():
         (HARP(5), None, {}),
         (*clique, {"n_dims": 3, "noise": 0.005}),
         (*clique, {}),
+        (CLIQUE(density=0.03), None, {}),
     ]:
         ours, theirs = [], []
         for seed in SEEDS:

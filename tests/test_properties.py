@@ -18,6 +18,7 @@ import pyclust
 from pyclust._core import blocks
 from pyclust._ext import cpu
 from tests.estimators import ESTIMATORS, ONE_PASS, assert_same_bits, build, has_fixed_count, takes
+from tests.support import groups
 
 CASES = range(*map(int, os.environ.get("PYCLUST_CASES", "6").split(":")))
 
@@ -103,6 +104,9 @@ class Case:
 
         n, d = (pick(edges) + pick([-1, 0, 1]) for edges in (ROW_EDGES, COLUMN_EDGES))
         kind, k = pick(KINDS), min(n, pick([1, 2, 2, 3, 3, 4, 5, 7, 9, 17]))
+        if number % 5 == 4 and "projected" not in estimator.__module__:
+            # Other kernels take over from 24 centres, and from 64 features.
+            n, d, k = n + 64, d + pick([0, 62]), pick([23, 24, 25, 33, 65])
         X = kind(rng, n, d).astype(pick([np.float32, np.float64]))
         weights = pick([None, None, rng.integers(1, 4, n), 10 ** rng.uniform(-3, 3, n)])
         options = pick([{}, pick(OPTIONS.get(estimator.__name__, [{}]))])
@@ -155,6 +159,14 @@ def check_unit(case, model):
     assert_array_equal(case.fit(scaled, case.weights)[0].labels_, model.labels_, "another unit")
 
 
+def check_origin(case):
+    """Where the shift rounds no value, and no tie is left to rounding."""
+    X = np.round(case.X.astype(float) * 2**20) / 2**20
+    if case.kind in ("clusters", "shapeless"):
+        labels = [case.fit(X + shift, case.weights)[0].labels_ for shift in (0, 2.0**20)]
+        assert groups(labels[0]) == groups(labels[1]), "another origin"
+
+
 def check_zero_weights(case, model):
     X, rng = case.X, case.rng
     places = rng.integers(len(X) + 1, size=rng.integers(1, 70))
@@ -182,6 +194,7 @@ def test_promises(case, tmp_path):
     check_labels(case, model, warned)
     check_values(case, model)
     check_unit(case, model)
+    check_origin(case)
     check_zero_weights(case, model)
     assert_same_bits(case.fit(np.asfortranarray(case.X), case.weights, n_jobs=3)[0], model)
     pyclust.save(model, path := tmp_path / "model.pyclust")
