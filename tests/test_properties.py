@@ -72,7 +72,7 @@ def mixed_units(rng, n, d):
 
 def far_value(rng, n, d):
     X = clusters(rng, n, d)
-    X[rng.integers(n), rng.integers(d)] = rng.choice([-999, 1e9, 1e20])
+    X[rng.integers(n), rng.integers(d)] = rng.choice([-999, 1e9, -1e20])
     return X
 
 
@@ -160,9 +160,9 @@ def check_unit(case, model):
 
 
 def check_origin(case):
-    """Where the shift rounds no value, and no tie is left to rounding."""
+    """Where the shift rounds no value, and no tiny clusters leave ties to rounding."""
     X = np.round(case.X.astype(float) * 2**20) / 2**20
-    if case.kind in ("clusters", "shapeless"):
+    if case.kind in ("clusters", "shapeless") and len(X) > 8 * case.arguments["n_clusters"]:
         labels = [case.fit(X + shift, case.weights)[0].labels_ for shift in (0, 2.0**20)]
         assert groups(labels[0]) == groups(labels[1]), "another origin"
 

@@ -169,7 +169,8 @@ def _merge(
     require_memory(16 * len(centers) ** 2, "Comparing all centres", "Ask for fewer clusters.")
     firsts, seconds = np.triu_indices(len(centers), 1)
     gaps = pdist(centers * scale) / scale
-    close = np.flatnonzero(gaps < limits.min_distance)
+    # The default limit can be exactly the gap of two rows, which rounding must not decide.
+    close = np.flatnonzero(gaps < limits.min_distance * (1 - 1e-6))
     merged = centers.copy()
     gone: list[int] = []
     used: set[int] = set()

@@ -8,15 +8,18 @@ import numpy as np
 from .._core.base import Clusterer, TrainingSet
 from .._core.blocks import Source
 from .._core.progress import steps
-from .._core.scaling import measure_extent
+from .._core.scaling import Extent, measure_extent
 from .._core.validation import check_flag, check_integer, check_number, require_memory
 from .base import relative
 from .bits import pack, unpack, weigh
 from .cells import connect, grow
+from .fences import Fences
+from .table import Table
 
 _MAX_BINS = 10_000
 _MAX_CELLS = 200_000
 _MAX_MEMBERS = 5 * 10**8
+_ROWS_FOR_FENCES = 1000
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -81,8 +84,8 @@ class CLIQUE(Clusterer):
         rows, weights, (n, d) = training.rows, relative(training.weights), training.rows.shape
         # The slack keeps a cell of exactly that share from being lost to rounding.
         least = check_number("density", self.density, above=0, most=1) * n * (1 - 1e-9)
-        self._extent = measure_extent(Source(rows, row_cost=d, n_jobs=self.n_jobs))
         self._n_bins = int(self.n_bins)
+        self._extent = _grid_extent(rows, self._n_bins, self.n_jobs)
         require_memory(d * self._n_bins * n / 8, "The grid", "Lower n_bins, or fit a sample of X.")
         table = self._mark_bins(rows)
 
@@ -151,6 +154,19 @@ class CLIQUE(Clusterer):
         super()._describe_rows(rows)
         table = self._mark_bins(rows)
         self.clusters_ = [_members(table, self._cells[i], len(rows)) for i in self._listed]
+
+
+def _grid_extent(rows: np.ndarray, n_bins: int, n_jobs: int | None) -> Extent:
+    """The columns' ranges, less any far values that would crowd all others into one bin."""
+    extent = measure_extent(Source(rows, row_cost=rows.shape[1], n_jobs=n_jobs))
+    few = np.vstack([rows[:: -(-len(rows) // _ROWS_FOR_FENCES)], extent.low, extent.high])
+    fences = Fences.around(Table(few, None, 1))
+    for j, low, high in zip(fences.columns, fences.low, fences.high, strict=True):
+        values = rows[:, j]
+        usual = values[(low <= values) & (values <= high)].astype(np.float64)
+        if len(usual) and n_bins * np.ptp(usual) < extent.spread[j]:
+            extent.low[j], extent.high[j] = usual.min(), usual.max()
+    return extent
 
 
 def _union(table: np.ndarray, cells: np.ndarray) -> np.ndarray:

@@ -11,7 +11,9 @@ from .table import Table
 # (table, labels, the last model) → the next model, and a penalty that adds to the rows' costs
 Step = Callable[[Table, np.ndarray, Any], tuple[Any, float]]
 
-_ROUNDING = 1e-24  # A squared distance this small may be only the rounding of a mean.
+_ROUNDING = (
+    1e-24  # A squared distance this small beside its row may be only the rounding of a mean.
+)
 
 
 @dataclass
@@ -67,8 +69,9 @@ def _add_clusters(table: Table, model: Any, labels: np.ndarray, k: int) -> tuple
         if n_used == k:
             break
         excess = table.nearest(model)[1] - _own_costs(model)[labels]
+        excess[excess <= _ROUNDING * np.fmin(np.vecdot(table.rows, table.rows), 1)] = 0
         worst = excess.argmax()
-        if excess[worst] <= _ROUNDING:
+        if not excess[worst]:
             break
         model = model.take(np.r_[:n_used, labels[worst]])
         model.centers[-1] = np.where(np.isnan(row := table.rows[worst]), model.centers[-1], row)

@@ -11,6 +11,7 @@ from .._core.scaling import measure_extent, unit_scale
 from .._ext.projected import sum_gaps
 
 _FARTHEST = 1e12  # New rows are held within this many ranges, so that no square overflows.
+_ROWS_FOR_MIDDLE, _SPARE_RANGE = 31, 2**20
 _NEGLIGIBLE = 1e-60  # A range this far below the widest has no fourth power in float64.
 
 
@@ -23,7 +24,7 @@ def widened(values: np.ndarray, columns: np.ndarray, width: int) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Frame:
-    """Moves the columns that vary into [0, 1), on one scale, and leaves the others out."""
+    """Moves the columns that vary into a unit cube at the origin, and leaves the others out."""
 
     origin: np.ndarray
     scale: float
@@ -35,7 +36,11 @@ class Frame:
         widest = extent.spread.max()
         varies = extent.spread > _NEGLIGIBLE * widest
         varies[0] |= not varies.any()
-        return cls(extent.low, float(unit_scale(widest or 1.0)), varies)
+        # Subtracting a fill value, such as −3.4e38, would round all the others to one.
+        few = np.sort(rows[:: -(-len(rows) // _ROWS_FOR_MIDDLE)], axis=0)
+        middle = few[len(few) // 2]
+        origin = np.where(np.abs(extent.low) / _SPARE_RANGE > np.abs(middle), middle, extent.low)
+        return cls(origin, float(unit_scale(widest or 1.0)), varies)
 
     def enter(self, rows: np.ndarray, n_jobs: int | None) -> np.ndarray:
         source = Source(rows, row_cost=4 * rows.shape[1], n_jobs=n_jobs)

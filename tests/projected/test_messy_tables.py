@@ -40,6 +40,28 @@ def test_missing_value_codes_do_not_decide_the_fit(model, code):
     assert_array_equal(model.predict(X), model.labels_)
 
 
+@pytest.mark.parametrize("code", [-9999, 9.97e36, -3.4e38])
+def test_missing_value_codes_do_not_stretch_cliques_grid(code):
+    X = planted()[0].astype(np.float32)
+    spoilt = np.r_[X, np.full((5, 12), code, np.float32)]
+    expected = CLIQUE(density=40 / len(X)).fit_predict(X)
+    assert_array_equal(CLIQUE(density=40 / len(spoilt)).fit_predict(spoilt), [*expected, *[-1] * 5])
+
+
+@every(MODELS)
+def test_a_negative_fill_value_does_not_erase_its_column(model):
+    X, spoilt = planted()[0], np.arange(24) * 27
+    X[spoilt, np.arange(24) % 12] = -3.4e38
+    labels = clone(model).fit_predict(X)
+    assert adjusted_rand_score(np.delete(Y, spoilt), np.delete(labels, spoilt)) > 0.95
+
+
+def test_a_fill_value_does_not_make_other_rows_pass_for_equal():
+    X = np.random.default_rng(0).normal(size=(31, 24))
+    X[0, 0] = 1e20
+    assert len(set(ORCLUS(17, n_dims=1, random_state=0).fit_predict(X))) == 17
+
+
 @every(MODELS[:2])
 def test_small_far_clusters_stay_apart_and_keep_their_centres(model):
     centers = np.array([[0.0] * 4, [1e3] * 4, [1e5] * 4])
