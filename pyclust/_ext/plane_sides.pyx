@@ -153,7 +153,9 @@ cdef class Hinges:
                                          &self.sums[s * p]))
 
     def screen(self, const double[::1] plane, double width):
-        """Draw the rows near the margin of `plane`; return their count and that of violators."""
+        """Draw the rows near the margin of `plane`. Return their count, that of violators, and the
+        loss.
+        """
         cdef Screening result
         cdef PlaneRows rows = self.sides.rows
         rows.check_width(plane.shape[0])
@@ -161,10 +163,20 @@ cdef class Hinges:
             result = screen_hinges(level, rows.x, &rows.block, self.sides.weights, &plane[0],
                                    self.sets.data(), self.sets.size(), width, self.first_row)
         self.plane, self.width, self.n_drawn = plane, width, result.n_drawn
-        return result.n_drawn, result.n_violators
+        return result.n_drawn, result.n_violators, self.loss()
+
+    cdef double loss(self) noexcept:
+        cdef Py_ssize_t j, p = self.plane.shape[0]
+        cdef double total = 0, values
+        for each in self.sets:
+            values = 0
+            for j in range(p):
+                values += each.sum[j] * self.plane[j]
+            total += each.cost * (each.margin * each.sum[p - 1] - each.direction * values)
+        return total
 
     def gather(self):
-        """The rows last drawn, their dual variables' terms, and the pull of all other rows."""
+        """The rows last drawn, their duals' terms, the pull of all other rows, and the loss."""
         cdef PlaneRows rows = self.sides.rows
         cdef Py_ssize_t p = rows.block.d + 1
         result = np.empty((self.n_drawn, p)), np.empty((5, self.n_drawn)), np.zeros(p)
@@ -175,4 +187,4 @@ cdef class Hinges:
             gather_hinges(level, rows.x, &rows.block, self.sides.weights, &self.plane[0],
                           self.sets.data(), self.sets.size(), self.width, self.first_row,
                           self.n_drawn, drawn, terms, fixed)
-        return result
+        return *result, self.loss()

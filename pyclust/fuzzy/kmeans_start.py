@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._core.blocks import Block
-from ..distances import pairwise_distances
+from ..kmeans.apart import are_well_apart
 from ..kmeans.start import kmeans_centers, nearest_center
 from .axes import leading_part
 from .input_space import InputSpace
@@ -18,9 +18,6 @@ from .start import from_labels
 
 _MOST_TRIES = 4
 _SUSPECT = 1.75  # times the radius that holds most rows
-# A cluster's spread towards its neighbour, over their distance. Half a Gaussian blob has 0.38, and
-# half a uniform one 0.29.
-_WELL_APART = 0.25
 # How much lower its mean log distance must be for a start to win with suspect rows in it.
 _MARGIN = 0.01
 _FEWEST_ROWS = 10  # in a far group that is a cluster, and not a few outliers
@@ -36,15 +33,7 @@ class _Partition:
 
     @cached_property
     def is_well_apart(self) -> bool:
-        """Whether there are k real clusters, so that none is a piece of another."""
-        centers, labels, k = self.centers, self.labels, len(self.centers)
-        gaps = pairwise_distances(centers, metric="sqeuclidean", n_jobs=1)
-        np.fill_diagonal(gaps, np.inf)
-        if not gaps.all():
-            return False
-        axes = (centers[gaps.argmin(axis=1)] - centers) / gaps.min(axis=1)[:, None]
-        heights = np.einsum("ij,ij->i", self.rows - centers[labels], axes[labels])
-        return bool((np.bincount(labels, self.shares * (heights**2 - _WELL_APART**2), k) < 0).all())
+        return are_well_apart(self.rows, self.shares, self.centers, self.labels)
 
     def is_clear(self) -> bool:
         """Whether, besides, no cluster is a few outliers."""

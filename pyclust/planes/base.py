@@ -273,12 +273,13 @@ class PlaneClusterer(TransformingClusterer):
         return loops[self.c_]
 
     def _keep_planes(self, workspace: Workspace, result: Assignment, lift: Lift | None) -> None:
-        model, planes, self.cluster_sizes_, self.rms_distances_ = finish(workspace, result, lift)
+        fitted = finish(workspace, result, lift, self.kernel is not None)
+        model, planes, self.cluster_sizes_, self.rms_distances_ = fitted
         self._model, self._unit = model, workspace.coordinates.unit
         self._n_features_out = len(planes)
         for name in ("coef_", "normals_", "offsets_", "kernel_", "landmarks_", "dual_coef_"):
             self.__dict__.pop(name, None)
-        self.__dict__.update(model.geometry(planes, has_kernel=self.kernel is not None))
+        self.__dict__.update(model.geometry(planes))
 
     def _predict(self, rows: np.ndarray) -> np.ndarray:
         return self._model.labels(rows, self.n_jobs)

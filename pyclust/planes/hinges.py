@@ -5,8 +5,8 @@ F = XL⁻ᵀ, its dual is  minimise ½‖Fᵀβ‖² − Σⱼ directionⱼ marg
 
 A row clearly inside or outside its margin has its βⱼ at a bound, so all such rows enter as one
 sum, and the back end sees only those near the margin of the last plane. A thin draw of farther
-rows, each standing in for many, keeps a long step from overshooting. The answer is exact once no
-row crosses the margin from afar, which a pass over the blocks checks.
+rows, each standing in for many, aims a long step, and one that overshoots is shortened. The
+answer is exact once no row crosses the margin from afar, which a pass over the blocks checks.
 """
 
 import math
@@ -26,7 +26,8 @@ from .partition import Partition
 from .workspace import Workspace
 
 _ROWS_PER_UNKNOWN, _FEWEST_ROWS = 8, 256  # in a screened problem
-_ROUNDS_BEFORE_WIDENING = 6
+_ROUNDS_BEFORE_WIDENING, _MOST_QUOTAS = 8, 8
+_RETREAT, _MOST_RETREATS, _LOSS_ERROR = 0.3, 6, 1e-10
 
 
 class Hinge(NamedTuple):
@@ -74,7 +75,7 @@ def minimize_hinges(
         for cluster, quadratic, guess, n_terms in zip(
             clusters,
             quadratics,
-            coordinates.for_passes(guesses),
+            guesses,
             (n_own * n + (len(hinges) - n_own) * (n_all - n) for n in partition.counts.tolist()),
             strict=True,
         )
@@ -108,38 +109,56 @@ class _Problem:
         n_terms: int,
     ) -> None:
         self._solver, self._source = workspace.solver, workspace.source
-        self._cluster, self._coordinates, self._guess = cluster, workspace.coordinates, guess
+        self._cluster, self._coordinates, self.answer = cluster, workspace.coordinates, guess
         self._whitening = leavable(Whitening, quadratic)
         self._quota = _FEWEST_ROWS + _ROWS_PER_UNKNOWN * len(quadratic)
         is_screened = screening and n_terms > 3 * self._quota
         self._width = self._quota / n_terms if is_screened else math.inf
-        self._size, self._row_numbers = len(quadratic), b""
+        self._quadratic, self._row_numbers = quadratic, b""
         self._beta: Any = None
 
     def solve(self) -> None:
         """Make `answer` the optimal plane."""
         source, cluster, quota = self._source, self._cluster, self._quota
+        last = self._coordinates.for_passes(self.answer)
         if self._width == math.inf:
-            rows, terms, _ = source.reduce(_join, _gather_all, cluster, self._guess)
-            self._solve_drawn(rows, terms, None)
-            self._guess = self._coordinates.for_passes(self.answer)
+            rows, terms, *_ = source.reduce(_join, _gather_all, cluster, last)
+            self.answer = self._solve_drawn(rows, terms, None)
             return
-        source.apply(_screen, cluster, self._guess, self._width)
+        source.apply(_screen, cluster, last, self._width)
         for n_rounds in range(1, 1000):
-            rows, terms, fixed = source.reduce(_join, _gather, cluster)
-            self._solve_drawn(rows, terms, self._whitened(fixed))
-            self._guess = self._coordinates.for_passes(self.answer)
+            rows, terms, fixed, loss = source.reduce(_join, _gather, cluster)
+            before, to_beat = self.answer, self._objective(loss)
+            self.answer = self._solve_drawn(rows, terms, self._whitened(fixed))
             # Widening ends, at worst, with the whole problem.
             quota *= 2 if n_rounds >= _ROUNDS_BEFORE_WIDENING else 1
             self._width *= min(max(quota / (len(rows) + 1), 0.25), 4.0)
-            if not source.sum(_screen, cluster, self._guess, self._width):
+            n_drawn, n_violators, loss = self._screen()
+            if not n_violators:
                 break
+            # The far rows' stand-ins are few, and steps that they misjudge would swing ever wider.
+            for _ in range(_MOST_RETREATS):
+                if self._objective(loss) <= to_beat * (1 + _LOSS_ERROR):
+                    break
+                self.answer = before + _RETREAT * (self.answer - before)
+                n_drawn, _, loss = self._screen()
+            if n_drawn > _MOST_QUOTAS * quota:  # The margin has jumped into a crowd of rows.
+                self._width *= quota / n_drawn
+                self._screen()
 
-    def _solve_drawn(self, rows: np.ndarray, terms: np.ndarray, fixed: np.ndarray | None) -> None:
+    def _screen(self) -> tuple[int, int, float]:
+        plane = self._coordinates.for_passes(self.answer)
+        return self._source.sum(_screen, self._cluster, plane, self._width)
+
+    def _objective(self, loss: float) -> float:
+        return self.answer.dot(self._quadratic).dot(self.answer) / 2 + loss
+
+    def _solve_drawn(
+        self, rows: np.ndarray, terms: np.ndarray, fixed: np.ndarray | None
+    ) -> np.ndarray:
         """`fixed` is the whitened pull of the rows that were not drawn, if there are such."""
         if not len(rows):
-            self.answer = self._whitening.plane(np.zeros(self._size) if fixed is None else fixed)
-            return
+            return self._whitening.plane(np.zeros_like(self.answer) if fixed is None else fixed)
         row_numbers, linear, start = terms[0].tobytes(), terms[1], self._beta
         if row_numbers != self._row_numbers:
             self._row_numbers, self._factor, start = row_numbers, self._whitened(rows), terms[4]
@@ -148,7 +167,7 @@ class _Problem:
             linear += self._factor.dot(fixed)
         self._beta = self._prepared.solve(linear, terms[2], terms[3], start=start).x
         whitened = self._beta.dot(self._factor)
-        self.answer = self._whitening.plane(whitened if fixed is None else whitened + fixed)
+        return self._whitening.plane(whitened if fixed is None else whitened + fixed)
 
     def _whitened(self, rows: np.ndarray) -> np.ndarray:
         return self._whitening.rows(self._coordinates.for_steps(rows))
@@ -160,9 +179,8 @@ def _open(block: Block, terms: list[tuple], clusters: list[int]) -> None:
     hinges.update((cluster, Hinges(own_terms, cluster, block.start)) for cluster in clusters)
 
 
-def _screen(block: Block, cluster: int, plane: np.ndarray, width: float) -> int:
-    """Draws the rows near the margin, and counts those that have crossed it from afar."""
-    return block.state["hinges"][cluster].screen(plane, width)[1]
+def _screen(block: Block, cluster: int, plane: np.ndarray, width: float) -> tuple:
+    return block.state["hinges"][cluster].screen(plane, width)
 
 
 def _gather(block: Block, cluster: int) -> tuple:
@@ -179,4 +197,5 @@ def _join(first: tuple, second: tuple) -> tuple:
         np.concatenate([first[0], second[0]]),
         np.concatenate([first[1], second[1]], axis=1),
         first[2] + second[2],
+        first[3] + second[3],
     )

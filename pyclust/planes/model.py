@@ -50,16 +50,12 @@ class PlaneModel:
         distances = self._per_row(measure, rows, n_jobs, columns, dtype=dtype, width=k)
         return distances.astype(rows.dtype, copy=False)
 
-    def geometry(self, planes: np.ndarray, has_kernel: bool) -> dict[str, Any]:
+    def geometry(self, planes: np.ndarray) -> dict[str, Any]:
         """The estimator's attributes that describe `planes`, in the user's units."""
         (w, b), (normals, offsets) = map(self.frame.in_user_units, (planes, self.measured))
-        lift = self.lift
-        if lift is not None and has_kernel:
-            kernel = {"kernel_": lift.kernel, "landmarks_": lift.landmarks}
+        if self.lift is not None:
+            kernel = {"kernel_": self.lift.kernel, "landmarks_": self.lift.landmarks}
             return kernel | {"dual_coef_": w, "intercept_": b}
-        if lift is not None:
-            w, normals = w @ lift.landmarks, normals @ lift.landmarks
-            b, offsets = b - w @ lift.origin, offsets - normals @ lift.origin
         signs = np.sign(normals[np.arange(len(w)), np.abs(normals).argmax(1)])
         return {
             "coef_": w * signs[:, None],
@@ -87,7 +83,7 @@ class PlaneModel:
 
 
 def finish(
-    workspace: Workspace, result: Assignment, lift: Lift | None
+    workspace: Workspace, result: Assignment, lift: Lift | None, has_kernel: bool
 ) -> tuple[PlaneModel, np.ndarray, np.ndarray, np.ndarray]:
     """The model, its planes as fitted, and each cluster's size and RMS distance."""
     coordinates, sums, sizes = workspace.coordinates, result.sums, result.counts.copy()
@@ -101,5 +97,17 @@ def finish(
         sizes, rms = sizes[order], rms[order]
         copied = np.where(sizes > 0, order, order[0])
         planes, units, compared = planes[copied], units[copied], compared[copied]
-    model = PlaneModel(lift, workspace.frame, compared, units * coordinates.unit, result.cutoff)
+    frame = workspace.frame
+    if lift is not None and not has_kernel:
+        frame, planes, units, compared = _unlifted(lift, frame, planes, units, compared)
+        lift = None
+    model = PlaneModel(lift, frame, compared, units * coordinates.unit, result.cutoff)
     return model, planes, sizes, rms
+
+
+def _unlifted(lift: Lift, frame: Frame, *stacks: np.ndarray) -> tuple:
+    """A frame of the user's columns, and planes with the same values there as on a linear lift."""
+    n_columns, scale = lift.landmarks.shape[1], frame.scale.min()
+    own = Frame(lift.origin + np.zeros(n_columns), np.full(n_columns, scale), np.zeros(n_columns))
+    lifted = map(frame.in_user_units, stacks)
+    return own, *(np.column_stack([w @ lift.landmarks / scale, b]) for w, b in lifted)

@@ -189,3 +189,10 @@ def test_ramptwsvc_is_stable_on_columns_of_uneven_width(solver, unit):
     X = load_wine().data
     labels = RampTWSVC(3, random_state=0).fit(X).labels_
     assert agreement(RampTWSVC(3, solver=solver), unit * X, labels) > 0.95
+
+
+def test_the_search_gives_the_same_start_on_any_number_of_threads():
+    X, y, _ = make_planes(900, 12, 3, noise=0.01, random_state=0)
+    one, two = (KPC(3, n_jobs=n_jobs, random_state=0).start(X) for n_jobs in (1, 2))
+    assert (one.labels == two.labels).all()
+    assert adjusted_rand_score(y, one.labels) > 0.9

@@ -9,7 +9,7 @@ from sklearn.datasets import make_blobs
 
 from benchmarks import plain_planes as plain
 from benchmarks.data import FOLDER
-from pyclust import ILSTWSVC, KPC, LSTWSVC, TWSVC, solvers
+from pyclust import ILSTWSVC, KPC, LSTWSVC, TWSVC, RampTWSVC, solvers
 from pyclust._core import blocks
 from pyclust.datasets import make_planes
 from tests.support import table
@@ -106,16 +106,30 @@ def test_twsvc_matches_liblinear(simd_level, monkeypatch, screening, c):
     assert np.mean(model.labels_ == labels) > 0.999
 
 
-def test_screening_shows_the_back_end_few_rows():
+def counting(sizes):
     class Counting(solvers.Native):
         def low_rank(self, problem):
             sizes.append(len(problem.F))
             return super().low_rank(problem)
 
+    return Counting()
+
+
+def test_screening_shows_the_back_end_few_rows():
     sizes = []
     X, start = make_blobs(40_000, 4, cluster_std=3, random_state=0)
-    screened = TWSVC(3, init=start, max_iter=1, solver=Counting()).fit(X)
+    screened = TWSVC(3, init=start, max_iter=1, solver=counting(sizes)).fit(X)
     assert max(sizes) < 4000
-    whole = TWSVC(3, init=start, max_iter=1, solver=Counting(), screening=False).fit(X)
+    whole = TWSVC(3, init=start, max_iter=1, solver=counting(sizes), screening=False).fit(X)
     assert sizes[-3:] == list(40_000 - np.bincount(start))
+    assert_same_planes(screened, np.c_[whole.coef_, whole.intercept_], rtol=1e-4)
+
+
+def test_screening_shows_the_back_end_few_rows_of_ramps_too():
+    sizes = []
+    X, start = make_blobs(20_000, 8, centers=4, cluster_std=3, random_state=0)
+    settings = {"init": start, "max_iter": 1, "max_cccp_iter": 2}
+    screened = RampTWSVC(4, solver=counting(sizes), **settings).fit(X)
+    assert np.mean(sizes) < 1500
+    whole = RampTWSVC(4, screening=False, **settings).fit(X)
     assert_same_planes(screened, np.c_[whole.coef_, whole.intercept_], rtol=1e-4)

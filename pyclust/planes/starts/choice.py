@@ -12,6 +12,7 @@ from ..._core.arrays import beside, collect, cycle, map_rows, per_row_argument, 
 from ..._core.base import TrainingSet
 from ..._core.blocks import Block, Source, sample_indices
 from ..._core.labels import given_labels
+from ..._core.threads import resolve_jobs
 from ..._core.validation import check_choice
 from ...kmeans.start import kmeans_centers, nearest_center
 from ...neighbors import nearest_neighbors
@@ -29,6 +30,7 @@ _NAMES = ("auto", "nng", "k-means", "planes", "random")
 _SEARCHED_ROWS, _SCORED_ROWS = 8192, 2000
 _ROWS_PER_CLUSTER = 50  # the least that a sample gives to each of very many clusters
 _MOST_SEARCHED_FEATURES = 50
+_MOST_CHEAP_FEATURES = 10  # With more, clusters that lie well apart are not worth a search.
 _MOST_SHUFFLED = 1_000_003  # Random labels repeat after so many rows.
 # The planes win if they beat k-means by this log-likelihood, and rows are this close to just one.
 _LEAST_GAIN, _MOST_RATIO = 0.15, 0.22
@@ -80,8 +82,12 @@ class Starter:
         """How good the labels in the blocks are, judged on a sample; more is better."""
         if self.rule.max_distance is not None and not self.rule.trim:
             return source.sum(passes.labelled_weight) / source.total_weight
-        scorer = self._cut if self.has_kernel else self._mixture
-        return scorer(source.state_at("labels", self._scored_numbers))
+        labels = source.state_at("labels", self._scored_numbers)
+        if self.has_kernel:
+            return self._cut(labels)
+        # With no more rows than features, no cluster is a Gaussian.
+        is_wide = np.bincount(labels + 1).max() <= self.rows.shape[1]
+        return -math.inf if is_wide else self._mixture(labels)
 
     @cached_property
     def blur(self) -> np.ndarray:
@@ -138,7 +144,14 @@ class Starter:
             len(self.rows), standard.rows.shape[1] - 1, self.k, self._leaves_rows_out
         )
         search = PlaneSearch(
-            standard.rows, weights, self.k, self.training.rng, effort, self._leaves_rows_out, width
+            standard.rows,
+            weights,
+            self.k,
+            self.training.rng,
+            effort,
+            self._leaves_rows_out,
+            width,
+            resolve_jobs(self.n_jobs),
         )
         planes = search.run()
         compared = standard.coordinates.for_passes(planes)
@@ -156,12 +169,15 @@ class Starter:
         n, d = len(rows), np.count_nonzero((rows != rows[0]).any(0))
         if d > _MOST_SEARCHED_FEATURES or n <= 2 * self.k * d:
             return kmeans, "k-means"
+        labels = kmeans(rows)
+        if d > _MOST_CHEAP_FEATURES and self._mixture.are_well_apart(labels):
+            return kmeans, "k-means"
         is_continuous = self.blur == 0
         if is_continuous.any() and d > 1:
             # One column alone holds no planes, but it may follow the discrete ones.
             takes_all = is_continuous.all() or is_continuous.sum() == 1
             planes, crispness = self._planes(slice(None) if takes_all else is_continuous)
-            gain = self._mixture(planes(rows)) - self._mixture(kmeans(rows))
+            gain = self._mixture(planes(rows)) - self._mixture(labels)
             by_chance = 1.2 * self.k * d * math.log(n) / n  # A search fits planes to noise too.
             if gain > _LEAST_GAIN + by_chance and crispness() < _MOST_RATIO:
                 return planes, "planes"

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..._core import linalg
 from ..._ext.plane_fit import PlaneRows
+from ...kmeans.apart import are_well_apart
 from ..sums import center
 from .sample import Standardized
 
@@ -25,6 +26,12 @@ class MixtureScore:
         self._columns = np.ascontiguousarray(standard.rows.T)
         self._view = PlaneRows(np.ascontiguousarray(standard.rows[:, :d]), np.zeros(d), np.ones(d))
         self._shares, self._k = weights / weights.sum(), k
+
+    def are_well_apart(self, labels: np.ndarray) -> bool:
+        """Whether clear gaps lie between all k clusters."""
+        (counts, _), grams = self._view.moments(labels, self._k, self._shares)
+        rows, means = self._columns[:-1].T, center(grams)[0]
+        return bool(counts.all()) and are_well_apart(rows, self._shares, means, labels)
 
     def __call__(self, labels: np.ndarray) -> float:
         (counts, _), grams = self._view.moments(labels + 1, self._k + 1, self._shares)

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..._core import linalg
 from ..._core.scaling import unit_scale
+from ..._core.threads import run_in_order
 from ..._ext.plane_algebra import unit_normals
 from ..._ext.plane_axes import proximal_planes
 from ..._ext.plane_fit import PlaneRows
@@ -24,6 +25,8 @@ _GRID = 2.0**-13
 _WIDTH_IN_DEVIATIONS = 4.0
 # A plane that holds no more of the unexplained rows than this may be a mere slab of clutter.
 _SHARE_BY_CHANCE = 0.03
+# In multiply-adds: less is not worth a thread, and more would keep Ctrl-C waiting.
+_SHARED_WORK, _LONG_WORK, _SHARE_SIZE = 2**25, 2**32, 16
 _LEAST_GAIN = 0.02  # of the loss; a swap that gains less counts as failed
 
 
@@ -38,6 +41,7 @@ class PlaneSearch:
     effort: Effort
     has_clutter: bool
     fixed_width: float | None
+    n_threads: int
 
     def __post_init__(self) -> None:
         n, d = len(self.rows), self.rows.shape[1] - 1
@@ -151,17 +155,23 @@ class PlaneSearch:
         d, last_slab = len(self._stretch), min(self.width, _FIRST_WIDTH)
         candidates, neighbors, slabs = effort.guesses(d, last_slab, self.rng)
         anchors = white[self.rng.integers(n_rows, size=effort.n_candidates)].T.copy()
-        losses = polish(
-            white,
-            candidates,
-            anchors,
-            neighbors,
-            slabs,
-            self._stretch,
-            row_scales,
-            self._n_squarings,
-        )
-        best = candidates[:, losses.argmin()] if losses.min() < np.inf else np.eye(d + 1)[0]
+
+        def polish_some(some: slice) -> tuple[np.ndarray, np.ndarray]:
+            own, points, counts, widths = (
+                np.ascontiguousarray(each[..., some])
+                for each in (candidates, anchors, neighbors, slabs)
+            )
+            scales = self._stretch, row_scales
+            return own, polish(white, own, points, counts, widths, *scales, self._n_squarings)
+
+        work = effort.n_candidates * effort.n_steps * n_rows * (d + 1) ** 2 // 2
+        size = _SHARE_SIZE if work > _SHARED_WORK else effort.n_candidates
+        shares = [slice(first, first + size) for first in range(0, effort.n_candidates, size)]
+        results: list[tuple[np.ndarray, np.ndarray]] = []
+        is_long = work > _LONG_WORK * len(shares)
+        run_in_order(polish_some, shares, results.append, self.n_threads, are_long=is_long)
+        polished, losses = map(np.hstack, zip(*results, strict=True))
+        best = polished[:, losses.argmin()] if losses.min() < np.inf else np.eye(d + 1)[0]
         return np.concatenate([planes, unit_normals((self._whiten @ best)[None])])
 
     def _without_least_useful(self, planes: np.ndarray) -> tuple[np.ndarray, float]:
