@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import cosine_distances
 
+from pyclust._ext.pairwise import Pairwise
 from pyclust.distances import pairwise_distances
 from tests.support import PAIRS
 
@@ -25,6 +26,17 @@ def test_agrees_with_scipy(simd_level, metric, dtype, rtol, n, m, d):
     found = pairwise_distances(X, Y, metric)
     assert found.dtype == dtype
     assert_allclose(found, reference(X, Y, metric), rtol, atol=rtol * (metric == "cosine"))
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_few_targets_write_nothing_past_their_matrix(simd_level, dtype):
+    X = np.random.default_rng(0).normal(size=(20, 3)).astype(dtype)
+    for n in (1, 6, 7, 20):
+        for m in range(1, 20):
+            room = np.full((n + 16, m), -1, dtype)
+            Pairwise(X[:m], "absolute").fill(X[:n], room[:n])
+            assert_allclose(room[:n], reference(X[:n], X[:m], "manhattan"), 1e-5)
+            assert (room[n:] == -1).all()
 
 
 @given(st.integers(1, 40), st.integers(1, 90), st.sampled_from(METRICS))

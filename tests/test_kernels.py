@@ -137,3 +137,12 @@ def test_a_kernel_that_is_no_dataclass_still_compares_by_value():
 
     assert Plain(1) == Plain(1) != Plain(2)
     assert repr(Plain(2)) == "Plain(width=2)"
+
+
+def test_a_kernel_of_ones_own_may_use_the_names_of_our_fields():
+    @dataclass(frozen=True)
+    class Own(Term):
+        degree: float
+        gamma: float
+
+    assert vars(Own(0.5, 0)) == {"columns": None, "degree": 0.5, "gamma": 0}

@@ -17,6 +17,7 @@ Result = TypeVar("Result")
 # prompt and the threads evenly loaded.
 _LEAST_WORK, _MOST_WORK = 2**21, 2**27
 _ENOUGH_ROWS = 4096  # to outweigh merging a block's result
+_FEWEST_TO_HALVE = 1024  # Wide rows repay a second thread before there are enough of them.
 _ROW_STEP = 64
 _FILES_PER_COPY = 16  # State as large as the rows fills this many temporary files.
 
@@ -24,7 +25,7 @@ _FILES_PER_COPY = 16  # State as large as the rows fills this many temporary fil
 def block_size(n_rows: int, row_cost: int) -> int:
     """Rows per block. It never depends on the thread count, so neither do rounding errors."""
     most = max(_LEAST_WORK // row_cost, min(_ENOUGH_ROWS, _MOST_WORK // row_cost), _ROW_STEP)
-    if n_rows <= most:
+    if n_rows <= most and (n_rows < _FEWEST_TO_HALVE or n_rows * row_cost <= _LEAST_WORK):
         return n_rows
     n_blocks = 2 * -(-n_rows // (2 * most))
     return _ROW_STEP * -(-n_rows // (n_blocks * _ROW_STEP))

@@ -134,6 +134,11 @@ __attribute__((noinline)) void finish_strip(const Formula& formula, const T* str
         store(out + j, add ? load(out + j) + entries(j) : entries(j));
       if (j == count) continue;
       const V last = entries(j);
+      // A whole line may spill into the next ones, which are written later.
+      if (!add && count == m && j + lanes <= (n - r) * m) {
+        store(out + j, last);
+        continue;
+      }
       for (int lane = 0; lane < lanes - 1 && j + lane < count; ++lane)
         out[j + lane] = add ? out[j + lane] + last[lane] : last[lane];
     }
@@ -168,7 +173,10 @@ void fill_pairwise(const T* rows, Index n, Index d, const void* all_targets, Ind
   const Index step = m * d * sizeof(T) <= 512 * 1024 ? kTileRows : kRowsPerSweep;
   for (Index top = 0; top < n; top += step) {
     const Index height = min(step, n - top);
-    move_rows(rows + top * d, height, d, center, scale, moved.data());
+    if (is_expanded)
+      move_rows(rows + top * d, height, d, center, scale, moved.data());
+    else
+      for (Index j = 0; j < height * d; ++j) moved[j] = rows[top * d + j] * scale;
     for (Index i = 0; is_expanded && i < height; ++i)
       row_norms[i] = direct_squares(rows + (top + i) * d, center, d, scale);
     for (Index first = 0; first < m; first += sweep)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._core.pairs import check_pair, fill_matrix, same_kind
-from .._core.validation import check_integer, check_number
+from .._core.validation import check_number
 from .._ext.pairwise import Pairwise
 
 
@@ -80,10 +80,6 @@ class Sum(Kernel):
         return " + ".join(f"{weight!r} * {term!r}" for weight, term in self.parts)
 
 
-def _positive(name: str, value: Any) -> float:
-    return check_number(name, value, above=0)
-
-
 def _check_columns(name: str, columns: Any) -> tuple[int, ...] | None:
     if columns is None:
         return None
@@ -91,15 +87,6 @@ def _check_columns(name: str, columns: Any) -> tuple[int, ...] | None:
     if positions.ndim > 1 or positions.dtype.kind not in "iu" or not positions.size:
         raise ValueError(f"{name} must list the positions of one or more columns, not {columns!r}.")
     return tuple(positions.tolist())
-
-
-_CHECKS: dict[str, Callable[[str, Any], object]] = {
-    "columns": _check_columns,
-    "sigma": _positive,
-    "gamma": _positive,
-    "coef0": check_number,
-    "degree": check_integer,
-}
 
 
 @dataclass
@@ -120,9 +107,10 @@ class Term(Kernel):
     columns: Sequence[int] | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if name in _CHECKS:
-                object.__setattr__(self, name, _CHECKS[name](name, value))
+        self._check("columns", _check_columns)
+
+    def _check(self, name: str, check: Callable[..., object], **limits: float) -> None:
+        object.__setattr__(self, name, check(name, getattr(self, name), **limits))
 
     @property
     def terms(self) -> tuple[tuple[float, "Term"], ...]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._core.pairs import largest_value
 from .._core.scaling import scale_to
+from .._core.validation import check_integer, check_number
 from .._ext.pairwise import Pairwise
 from .base import Term
 
@@ -18,6 +19,10 @@ class _Decay(Term):
 
     sigma: float = 1.0
     _power: ClassVar[int]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check("sigma", check_number, above=0)
 
     def formula(self, landmarks: np.ndarray, weight: float) -> Pairwise:
         scale, limits = 1.0, np.finfo(landmarks.dtype)
@@ -63,6 +68,12 @@ class Polynomial(Term):
     gamma: float = 1.0
     coef0: float = 1.0
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check("degree", check_integer)
+        self._check("gamma", check_number, above=0)
+        self._check("coef0", check_number)
+
     def formula(self, landmarks: np.ndarray, weight: float) -> Pairwise:
         return _of_products(self, landmarks, "power", weight, self.degree)
 
@@ -76,6 +87,11 @@ class Sigmoid(Term):
 
     gamma: float = 1.0
     coef0: float = 0.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check("gamma", check_number, above=0)
+        self._check("coef0", check_number)
 
     def formula(self, landmarks: np.ndarray, weight: float) -> Pairwise:
         return _of_products(self, landmarks, "tanh", weight)

@@ -59,7 +59,8 @@ class Halver:
         """Half by weight and half by cost, as outliers may be what makes the cluster the worst."""
         indices, source = cluster.indices, self.points.source
         if len(indices) <= 2 * _SAMPLE_ROWS:
-            return self.points.like(*source.take(indices), 2)
+            is_all = len(indices) == source.n_rows
+            return self.points if is_all else self.points.like(*source.take(indices), 2)
         weights = self._subsets.weights
         chances = cluster.row_costs / (cluster.row_costs.sum() or 1)
         chances += (1 if weights is None else weights[indices]) / cluster.weight

@@ -74,7 +74,7 @@ def canonical(rows: Any) -> Any:
 def make_source(rows: Any, weights: np.ndarray | None, k: int, n_jobs: int | None) -> Source:
     """Blocks that suit passes with k centres."""
     if isinstance(rows, np.ndarray) or is_dask(rows):
-        cost = (k + 16) * (rows.shape[1] + 8) // 32  # in vector instructions
+        cost = 6 + (k + 16) * (rows.shape[1] + 8) // 32  # in vector instructions
         # Each block prepares the centres and returns their totals, so many rows get larger ones.
         size = max(2**20 // cost, min(len(rows) // 16, 2**25 // cost))
         cost = 2**21 // size if size > 4096 else cost
