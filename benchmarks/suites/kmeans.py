@@ -79,10 +79,13 @@ def lloyd_peers() -> dict[str, Callable]:
 
 def lloyd_case(name: str, rows: Any, k: int, target: float = 2) -> Case:
     start = rows[np.random.default_rng(1).choice(len(rows), k, replace=False)]
+    our_inertia: list[float] = []  # worked out once for all peers
 
     def check(ours: np.ndarray, theirs: np.ndarray) -> None:
         # Peers round in float32, and so drift to centres that are other but as good.
-        assert inertia(rows, ours) <= 1.02 * inertia(rows, theirs)
+        if not our_inertia:
+            our_inertia.append(inertia(rows, ours))
+        assert our_inertia[0] <= 1.02 * inertia(rows, theirs)
 
     peers = dict(lloyd_peers())
     if rows.dtype != np.float32:  # These two compute in float32 alone.
