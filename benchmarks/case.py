@@ -90,18 +90,19 @@ def verify(case: Case) -> tuple[int, dict[str, float]]:
 def measure(case: Case) -> Measurement:
     """Time us and the peers that may be fastest, in alternating rounds."""
     peak_bytes, firsts = verify(case)
-    time.sleep(_SETTLE_SECONDS)
     cutoff = min(1.5 * min(firsts.values()) + _WARM_UP_SECONDS, _VERY_SLOW_SECONDS)
     timings: dict[str, list[float]] = {name: [] for name in firsts if firsts[name] <= cutoff}
     ours: list[float] = []
     for _ in range(_ROUNDS):
         if sum(ours) < _VERY_SLOW_SECONDS / 2:
+            _settle(case.ours, ours)
             ours.append(_time(case.ours))
-        for name, seconds in timings.items():
+        for position, (name, seconds) in enumerate(timings.items()):
             quickest = min(map(min, filter(None, timings.values())), default=0)
             if not seconds or seconds[0] < min(_SLOW_SECONDS, 1.5 * quickest):
+                if position:  # The first follows our call, which leaves no thread spinning.
+                    _settle(case.peers[name], seconds)
                 seconds.append(_time(case.peers[name]))
-                time.sleep(_SETTLE_SECONDS)
 
     # A peer's first call counts only in its favour, unless it is the only one.
     best = {
@@ -110,6 +111,17 @@ def measure(case: Case) -> Measurement:
     }
     fastest = min(best, key=best.__getitem__)
     return Measurement(case, statistics.median(ours), fastest, best[fastest], peak_bytes)
+
+
+def _settle(call: Callable[[], Any], seconds: list[float]) -> None:
+    """Wait for the last peer's threads to stop spinning.
+
+    Threads start slowly on idle cores, so a `call` known to be quick fills the wait.
+    """
+    end = time.perf_counter() + _SETTLE_SECONDS
+    while seconds and seconds[-1] < _SETTLE_SECONDS / 2 and time.perf_counter() < end:
+        call()
+    time.sleep(max(0, end - time.perf_counter()))
 
 
 def _time(call: Callable[[], Any]) -> float:

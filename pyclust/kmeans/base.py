@@ -1,11 +1,14 @@
 """What all estimators with one centre per cluster share: prediction, distances and score."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._core.arrays import is_dask
 from .._core.base import TransformingClusterer, row_wise
 from .._core.blocks import Block
 from .._core.validation import Seed, check_weights, require_finite, require_memory
@@ -31,11 +34,8 @@ class CenterClusterer(TransformingClusterer):
     def predict(self, X: Any) -> np.ndarray:
         """The nearest centre to each row of `X`."""
         rows = self._check_rows(X, finite=False)
-        try:
+        with _naming_bad_values(rows, X):
             return self._predict(rows)
-        except NoFiniteDistance:
-            require_finite(rows, "X", getattr(X, "columns", None))
-            raise
 
     @row_wise(None, per_cluster=True)
     def transform(self, X: Any) -> np.ndarray:
@@ -48,10 +48,11 @@ class CenterClusterer(TransformingClusterer):
 
     def score(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> float:
         """Minus the inertia of `X`."""
-        _, rows = self._load_rows(X)
+        rows = self._load_rows(X)[1] if is_dask(X) else self._check_rows(X, finite=False)
         weights = check_weights(sample_weight, rows.shape[0], "sample_weight", rows)
         points = self._points(rows, weights)
-        return -points.inertia(points.least_cost(self._centers()))
+        with _naming_bad_values(rows, X):
+            return -points.inertia(points.least_cost(self._centers()))
 
     def _predict(self, rows: Any) -> np.ndarray:
         return self._points(rows).nearest(self._centers())
@@ -123,6 +124,16 @@ class IterativeClusterer(CenterClusterer):
     tol: float = 1e-4
     solver: Any = "auto"
     verbose: int = 0
+
+
+@contextmanager
+def _naming_bad_values(rows: Any, X: Any) -> Iterator[None]:
+    """A search notices NaN and infinity by itself, which saves a pass to look for them."""
+    try:
+        yield
+    except NoFiniteDistance:
+        require_finite(rows, "X", getattr(X, "columns", None))
+        raise
 
 
 def _fill_distances(block: Block, out: np.ndarray, frame: Frame, centers: np.ndarray) -> None:

@@ -159,3 +159,13 @@ def test_to_sklearn_predicts_alike(dtype):
     assert type(exported) is cluster.KMeans
     assert_array_equal(exported.predict(rows), model.labels_)
     assert exported.score(rows) == pytest.approx(-model.inertia_, rel=1e-5)
+
+
+@pytest.mark.parametrize("layout", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize(("value", "word"), [(np.nan, "NaN"), (-np.inf, "infinity")])
+@pytest.mark.parametrize("method", ["predict", "score"])
+def test_a_search_names_the_value_that_is_not_finite(layout, metric, value, word, method):
+    model = KMeans(2, metric=metric, random_state=0).fit([[1, 0], [0, 1], [1, 3]])
+    with pytest.raises(ValueError, match=f"{word} in row 1, column 0"):
+        getattr(model, method)(layout([[1, 2], [value, 1]]))
