@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -195,3 +196,20 @@ def test_problems_of_one_variable(name):
     assert backend.prepare(Dense([[4]])).solve([-2]).x == pytest.approx(0.5)
     assert backend.prepare(LowRank([[2]])).solve([-2], 0, 1).x == pytest.approx(0.5)
     assert backend.prepare(LowRank([[0]])).solve([-2], 0, 1).x == 1
+
+
+def test_ctrl_c_leaves_a_long_solve_of_clarabel(monkeypatch):
+    def solve(*_):
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        try:
+            release.wait(30)
+        finally:
+            ended.set()
+
+    release, ended = threading.Event(), threading.Event()
+    prepared = get("cvxpy").prepare(LowRank(np.random.default_rng(0).normal(size=(600, 2))))
+    monkeypatch.setattr("cvxpy.reductions.solvers.solving_chain.SolvingChain.solve_via_data", solve)
+    with pytest.raises(KeyboardInterrupt):
+        prepared.solve(-np.ones(600), np.zeros(600), np.ones(600))
+    assert not ended.is_set()
+    release.set()

@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from .._core.threads import interruptibly
 from .general import QP, QPBackend
 from .osqp_backend import run_osqp
 from .refinement import Solve
 
 # CVXPY numbers its variables with a counter, and marks its scopes with flags, that threads share.
 _modelling = threading.Lock()
+_QUICK_VARIABLES = 500
 
 
 class CVXPY(QPBackend):
@@ -31,6 +33,7 @@ class CVXPY(QPBackend):
         with _modelling:
             model, z, parameters = build_model(qp)
         n_solves, lock = 0, threading.Lock()
+        is_long = solver == "CLARABEL" and z.size > _QUICK_VARIABLES  # It does not hear Ctrl-C.
 
         # These are the steps of `model.solve`, less its warning about an inaccurate answer.
         def solve(q: np.ndarray, lower: np.ndarray, upper: np.ndarray, tolerance: float) -> Any:
@@ -51,7 +54,10 @@ class CVXPY(QPBackend):
                 def run() -> Any:
                     return chain.solve_via_data(model, data, False, False, dict(options))
 
-                answer = chain.invert(run_osqp(run) if solver == "OSQP" else run(), inverse)
+                if solver == "OSQP":
+                    answer = chain.invert(run_osqp(run), inverse)
+                else:
+                    answer = chain.invert(interruptibly(run) if is_long else run(), inverse)
             values = answer.primal_vars.get(z.id, np.full(z.size, np.nan))
             return np.reshape(values, z.size), answer.attr.get("num_iters") or 0
 
