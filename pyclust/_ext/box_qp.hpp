@@ -60,6 +60,7 @@ class ProximalNewton {
  private:
   enum Outcome { kExact, kNear, kSingular, kInterrupted };
   static constexpr double kAim = 1e-10;
+  static constexpr Index kLongRow = 32;  // From here on, a few rows cost less than their panel.
   static constexpr int kMostRounds = 100, kMostSteps = 200;
 
   Doubles lower(Index j) const { return load(box_.lower + j); }
@@ -192,10 +193,15 @@ class ProximalNewton {
         const Doubles change = x - load(x_ + j), shift = x - load(centre_ + j);
         store(g_ + j, g), store(x_ + j, x), store(changes + i, change);
         moved += shift == 0 ? 0 : shift * shift / load(steps_ + j);
-        changed |= less_bits(Doubles{}, abs(change));
+        changed |= less_bits(Doubles{}, abs(change)) << i;
         free |= free_bits(j, x) << i;
       }
-      if (changed) add_panel(box_, first, changes, sums_);
+      if (box_.p >= kLongRow && __builtin_popcount(changed) <= kPanelRows / 2)
+        for_each_bit(changed, [&](int i) {
+          add_scaled(r_, -changes[i], box_.rows + (first + i) * box_.p, box_.p);
+        });
+      else if (changed)
+        add_panel(box_, first, changes, sums_);
       for_each_bit(free, [&](int i) { free_[n_free++] = first + i; });
     }
     for (Index column = 0; column < box_.p; ++column) r_[column] -= sum_lanes(sums_[column]);

@@ -14,7 +14,7 @@ from .._ext.plane_algebra import advance, face_like, ridged, translate_planes
 from .._ext.plane_axes import proximal_planes
 from . import passes
 from .coordinates import Frame
-from .sums import Sums
+from .sums import FreshSums, Sums
 from .workspace import Workspace
 
 _SERIALS = itertools.count()
@@ -121,12 +121,19 @@ class Partition:
 
     @_Shared
     def kpc_planes(self) -> np.ndarray:
-        planes = leavable(proximal_planes, self._grams, self._total)
+        if isinstance(self.sums, FreshSums) and self.n_clusters == 1:
+            key = self.sums.keys()[self.clusters[0]], self.workspace.blur is None
+            planes = self.workspace.recall(key, self._proximal_planes)
+        else:
+            planes = self._proximal_planes()
         if (origin := self.workspace.coordinates.origin) is not None:
             translate_planes(planes, origin)
         if self.last_planes is not None:  # Facing as before, so that few rows change sides.
             face_like(planes, self.last_planes)
         return planes
+
+    def _proximal_planes(self) -> np.ndarray:
+        return leavable(proximal_planes, self._grams, self._total)
 
     def ridged(self, grams: np.ndarray, v: float) -> np.ndarray:
         """`grams` + vI, with v raised where it is too small to keep them positive definite."""

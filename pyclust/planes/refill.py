@@ -53,7 +53,7 @@ def _through_worst_row(workspace: Workspace, planes: np.ndarray) -> np.ndarray |
         points = coordinates.for_steps(nearby)
         plane = leavable(proximal_planes, points.T.dot(points)[None])[0]
     else:
-        plane = workspace.plane_of_all.copy()
+        plane = workspace.recall("all", lambda: leavable(proximal_planes, workspace.gram[None])[0])
     move_through(plane, coordinates.for_steps(row))
     return plane
 

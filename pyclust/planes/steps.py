@@ -36,13 +36,12 @@ class Stepper:
 
     def __call__(self, partition: Partition) -> np.ndarray:
         """The step's planes, or KPC's where it has no other rows to use or gives w = 0."""
-        counts, hashes = partition.sums.tallies.tolist()
+        counts = partition.counts.tolist()
         if counts.count(0) >= len(counts) - 1:
             return partition.kpc_planes
         if not hasattr(self.step, "is_clusterwise"):
             return self._usable_planes(partition)
-        of_all, found = sum(hashes) % 2**64, self._found
-        keys = [(own, of_all) for own in hashes]
+        keys, found = partition.sums.keys(), self._found
         new, size = [i for i, key in enumerate(keys) if key not in found], len(keys)
         if isinstance(partition.sums, FreshSums):
             size = max(1, _CACHED_ENTRIES // partition.workspace.n_unknowns**2)

@@ -48,6 +48,12 @@ class Sums:
             return FreshSums(source, matrix, tallies)
         return RunningSums(source, matrix, tallies, moments)
 
+    def keys(self) -> list[tuple[int, int]]:
+        """For each cluster, what tells which rows are in it, and which in any."""
+        hashes = self.tallies[1].tolist()
+        of_all = sum(hashes) % 2**64
+        return [(own, of_all) for own in hashes]
+
     def labelling(self) -> frozenset[int]:
         """What tells it from other labellings, however the clusters are numbered."""
         return frozenset(self.tallies[1].tolist())

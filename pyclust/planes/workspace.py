@@ -1,19 +1,18 @@
 """What stays the same throughout a fit."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
 from .._core.blocks import Source, open_source
-from .._core.linalg import leavable
 from .._ext.plane_algebra import unit_normals
-from .._ext.plane_axes import proximal_planes
 from ..solvers import TrackedSolver
 from . import passes
 from .coordinates import Coordinates, Frame
 from .sums import Sums
 
+_MOST_PLANES = 1024
 _LEAST_RIDGE = 1e-13  # of a column's sum of squares, to outweigh rounding in a Gram matrix
 
 
@@ -29,6 +28,7 @@ class Workspace:
     least_ridge: np.ndarray
     blur: np.ndarray | None = None  # what a cluster's Gram matrix gains for each unit of weight
     first_results: dict[str, np.ndarray] = field(default_factory=dict)  # shared by a grid
+    _planes: dict[Hashable, np.ndarray] = field(default_factory=dict)
 
     @classmethod
     def open(
@@ -69,10 +69,13 @@ class Workspace:
         """The length of a plane."""
         return len(self.least_ridge)
 
-    @cached_property
-    def plane_of_all(self) -> np.ndarray:
-        """The least-squares plane of all the rows."""
-        return leavable(proximal_planes, self.gram[None])[0]
+    def recall(self, key: Hashable, find_plane: Callable[[], np.ndarray]) -> np.ndarray:
+        """A copy of a plane that only `key` decides. A grid's fits meet the same ones often."""
+        if key not in self._planes:
+            if len(self._planes) == _MOST_PLANES:
+                self._planes.clear()
+            self._planes[key] = find_plane()
+        return self._planes[key].copy()
 
     def blur_by(self, deviations: np.ndarray) -> None:
         """Take the user's columns to be uncertain by this much within every cluster."""
