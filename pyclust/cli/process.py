@@ -19,6 +19,13 @@ def take_over() -> None:
     atexit.register(gc.freeze)
 
 
+def prepare_worker() -> None:
+    """joblib's workers may collect garbage every second; this keeps the libraries out of that."""
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    importlib.import_module("pyclust.workbench.search")
+    gc.freeze()
+
+
 def import_scikit_learn() -> None:
     """Without scipy.stats, a third of a short run, which SciPy imports anyway on first use."""
     placeholder = sys.modules.setdefault("scipy.stats", _Deferred("scipy.stats"))

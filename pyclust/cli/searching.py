@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+from .process import prepare_worker
 from .values import parse_axis
 
 
@@ -63,16 +64,18 @@ def add_workers(parser: argparse.ArgumentParser, default_jobs: int | None = None
 @contextmanager
 def workers(arguments: argparse.Namespace) -> Iterator[dict[str, Any]]:
     """Gives the keywords that make `compare`, `tune` and `reproduce` run as the user asks."""
+    import joblib
+
     with ExitStack() as stack:
         if arguments.dask:
-            import joblib
-
             try:
                 from distributed import Client
             except ImportError:
                 raise ValueError("--dask needs Dask: pip install 'dask[distributed]'") from None
             stack.enter_context(Client(arguments.dask))
             stack.enter_context(joblib.parallel_config(backend="dask"))
+        else:
+            stack.enter_context(joblib.parallel_config("loky", initializer=prepare_worker))
         yield {
             "n_jobs": None if arguments.dask else arguments.jobs,
             "checkpoint": arguments.checkpoint,
