@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
-from scipy.special import entr
 from sklearn.metrics.cluster import contingency_matrix
 
 from ._core.blocks import Block, Source
 from ._core.validation import check_number, check_rows, require_memory
+from ._ext.columns import largest_magnitude
 from .distances import pairwise_distances
 
 __all__ = [
@@ -42,7 +42,8 @@ def partition_entropy(memberships: ArrayLike) -> float:
     0.3466
     """
     u = _check_memberships(memberships)
-    return float(entr(u).sum(dtype=np.float64)) / len(u)
+    logs = np.maximum(u, np.finfo(u.dtype).tiny)
+    return abs(float(np.einsum("ij,ij->", u, np.log(logs, out=logs), dtype=np.float64))) / len(u)
 
 
 def xie_beni(X: ArrayLike, memberships: ArrayLike, centers: ArrayLike, m: float = 2.0) -> float:
@@ -125,8 +126,12 @@ def _check_subspace(subspace: ArrayLike, name: str) -> Any:
 
 
 def _check_memberships(memberships: ArrayLike) -> np.ndarray:
-    u = check_rows(memberships, "memberships")
-    if u.min() < 0 or np.abs(np.einsum("ij->i", u) - 1).max() > _SUM_TOLERANCE:
+    u = check_rows(memberships, "memberships", finite=False)
+    with np.errstate(invalid="ignore", over="ignore"):
+        excess = u @ np.ones(u.shape[1], u.dtype)
+    excess -= 1
+    if largest_magnitude(excess) > _SUM_TOLERANCE or u.min() < 0:
+        check_rows(memberships, "memberships")  # It names a NaN or an infinity.
         raise ValueError(
             "memberships must not be negative, and each row must sum to 1. If it has one row per "
             "cluster, transpose it."

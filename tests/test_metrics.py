@@ -59,3 +59,9 @@ def test_count_misassigned_is_the_least_over_all_matchings(pairs):
 def test_refusals(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize(("row", "word"), [([np.nan, 1], "NaN"), ([np.inf, -np.inf], "infinity")])
+def test_memberships_that_are_not_finite_are_named(row, word):
+    with pytest.raises(ValueError, match=f"{word} in row 1"):
+        partition_coefficient([[1, 0], row])
