@@ -192,7 +192,7 @@ class ProximalNewton {
         const Doubles x = clip(unclipped(j, g), lower(j), upper(j));
         const Doubles change = x - load(x_ + j), shift = x - load(centre_ + j);
         store(g_ + j, g), store(x_ + j, x), store(changes + i, change);
-        moved += shift == 0 ? 0 : shift * shift / load(steps_ + j);
+        moved += shift == 0 ? 0 : shift / load(steps_ + j) * shift;
         changed |= less_bits(Doubles{}, abs(change)) << i;
         free |= free_bits(j, x) << i;
       }

@@ -142,10 +142,11 @@ class Partition:
     @cached_property
     def relative_residual(self) -> float:
         """The typical RMS distance to a KPC plane of its own rows, over that of the other rows."""
-        planes, weights = self.kpc_planes, self.weights
+        planes, shares = self.kpc_planes, self.weights
+        shares /= shares.sum()  # A product of two weights could leave the range of floats.
         squares = (planes @ self.own_gram * planes).sum(2)  # of each cluster, at each plane
         own = np.maximum(squares.diagonal(), 0)
-        own, other = own * (weights.sum() - weights), (squares.sum(0) - own) * weights
+        own, other = own * (1 - shares), (squares.sum(0) - own) * shares
         # A plane through so few rows that it must fit them all is no sign of thinness.
         is_telling = (self.counts >= planes.shape[1]) & (other > own)
         ratios = np.sort(np.divide(own, other, out=np.ones(len(own)), where=is_telling))

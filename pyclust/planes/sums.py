@@ -158,7 +158,7 @@ class FreshSums(Sums):
 
     def widths(self) -> list[float]:
         norms, sums = self.source.sum(_norms_and_sums, self.tallies.shape[1])
-        return (norms - np.vecdot(sums, sums) / np.maximum(sums[:, -1], 1e-300)).tolist()
+        return (norms - np.vecdot(sums, sums / np.maximum(sums[:, -1:], 1e-300))).tolist()
 
 
 def center(grams: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

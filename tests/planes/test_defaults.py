@@ -184,6 +184,18 @@ def test_the_unit_of_the_weights_does_not_matter(method, unit):
     assert agreement(method(3), X, labels, sample_weight=unit * weights) > 0.99
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("d", [3, 30])
+@pytest.mark.parametrize("unit", [2.0**-560, 2.0**530])
+def test_weights_whose_squares_leave_the_range_give_the_same_penalty_and_planes(d, unit):
+    X, y, _ = make_planes(150, d, 3, noise=0.001, random_state=0)
+    plain = TWSVC(3, init=y).fit(X)
+    scaled = TWSVC(3, init=y).fit(X, sample_weight=np.full(len(X), unit))
+    assert scaled.c_ == pytest.approx(plain.c_)
+    assert plain.c_ < 2**-8
+    assert_allclose(scaled.normals_, plain.normals_, atol=1e-6)
+
+
 @pytest.mark.parametrize(("solver", "unit"), [("native", 2.54), ("osqp", 1)])
 def test_ramptwsvc_is_stable_on_columns_of_uneven_width(solver, unit):
     X = load_wine().data
