@@ -16,6 +16,8 @@ from .coordinates import Frame
 from .lifts import Lift
 from .workspace import Workspace
 
+_ROUNDING = 1e-12  # of the data's spread
+
 
 @dataclass
 class PlaneModel:
@@ -97,11 +99,12 @@ def finish(
         sizes, rms = sizes[order], rms[order]
         copied = np.where(sizes > 0, order, order[0])
         planes, units, compared = planes[copied], units[copied], compared[copied]
-    frame = workspace.frame
+    frame, cutoff = workspace.frame, result.cutoff
     if lift is not None and not has_kernel:
         frame, planes, units, compared = _unlifted(lift, frame, planes, units, compared)
-        lift = None
-    model = PlaneModel(lift, frame, compared, units * coordinates.unit, result.cutoff)
+        # A trimmed fit has a row right on the cut-off, and its value now rounds differently.
+        lift, cutoff = None, cutoff + _ROUNDING * coordinates.spread
+    model = PlaneModel(lift, frame, compared, units * coordinates.unit, cutoff)
     return model, planes, sizes, rms
 
 

@@ -107,3 +107,12 @@ def test_clusters_are_refilled_where_rows_compare_values(width, c):
     for max_iter in 1, 3:
         model = LSTWSVC(3, kernel=RBF(width), init=y, max_iter=max_iter, **settings).fit(X)
         assert model.cluster_sizes_.all()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_predict_keeps_the_row_on_the_cut_off_of_wide_data(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(60, 3)) @ rng.normal(size=(3, 100))
+    model = KPC(2, trim=0.2, random_state=0).fit(X)
+    assert np.count_nonzero(model.labels_ < 0) == 12
+    assert_array_equal(model.predict(X), model.labels_)
