@@ -263,7 +263,7 @@ class PlaneClusterer(TransformingClusterer):
 
     def _loop_with_best_c(self, start: Partition, rule: Rule, choices: list[float]) -> Loop:
         """Takes the c whose first pass best keeps the start's clusters whole."""
-        loops = {c: Loop(start.anew(), self.step, rule) for c in choices}
+        loops = {c: Loop(start, self.step, rule) for c in choices}
 
         def share_kept(c: float) -> float:
             self.c_ = c

@@ -128,7 +128,7 @@ class Coordinates:
         """The planes that have the same values on [z 1] as these have on [y 1]."""
         if not self.is_sparse:
             return planes.dot(self.matrix.T)
-        moved = planes * self.matrix.diagonal()
+        moved = np.multiply(planes, self.matrix.diagonal(), order="C")
         moved[..., -1] = planes.dot(self.matrix[-1])
         return moved
 

@@ -68,7 +68,6 @@ def minimize_hinges(
         (partition.sides(own, threshold), margin, cost, signed)
         for cost, margin, signed, own, threshold in hinges
     ]
-    source.apply(_open, terms, clusters)
     n_all, n_own = sum(partition.sums.tallies[0].tolist()), sum(hinge.own for hinge in hinges)
     problems = [
         _Problem(workspace, cluster, quadratic, guess, screening, n_terms)
@@ -84,6 +83,9 @@ def minimize_hinges(
     solved_at = [-1] * len(problems)
 
     def update(planes: np.ndarray, moving: list[int]) -> np.ndarray:
+        if workspace.open_hinges is not terms:  # A step may take turns between two updates.
+            workspace.open_hinges = terms
+            source.apply(_open, terms, clusters)
         moves = coordinates.for_passes(planes), clusters, moving
         n_flips, planes = source.sum(passes.count_flips, all_sides, *moves).tolist(), planes.copy()
         for i in moving:

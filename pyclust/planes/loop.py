@@ -49,7 +49,7 @@ class Loop:
 
     def share_kept(self) -> float:
         """The share of a sample that the first pass leaves in its cluster. No label changes."""
-        source, planes = self._workspace.source, unit_normals(self._step(self._first))
+        source, planes = self._workspace.source, unit_normals(self._step(self._first.anew()))
         some = spaced(source, _SAMPLED_ROWS)
         distances = np.abs(self._workspace.to_model(source.take(some)[0]) @ planes.T)
         return float(np.mean(distances.argmin(1) == source.state_at("labels", some)))

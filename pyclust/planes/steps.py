@@ -40,6 +40,7 @@ class Stepper:
         if counts.count(0) >= len(counts) - 1:
             return partition.kpc_planes
         if not hasattr(self.step, "is_clusterwise"):
+            self.cccp_steps = 0  # A trial's planes are not used again, so its steps do not count.
             return self._usable_planes(partition)
         keys, found = partition.sums.keys(), self._found
         new, size = [i for i, key in enumerate(keys) if key not in found], len(keys)
@@ -56,7 +57,7 @@ class Stepper:
         return np.array([planes[i] for planes, i in map(found.__getitem__, keys)])
 
     def _usable_planes(self, partition: Partition) -> np.ndarray:
-        planes, workspace = np.asarray(self.step(partition), float), partition.workspace
+        planes, workspace = np.asarray(self.step(partition), float, "C"), partition.workspace
         self.cccp_steps, partition.cccp_steps = self.cccp_steps + partition.cccp_steps, 0
         expected = partition.n_clusters, workspace.n_unknowns
         if planes.shape != expected:

@@ -27,6 +27,7 @@ class Workspace:
     gram: np.ndarray  # of [y 1], over the start's clusters
     least_ridge: np.ndarray
     blur: np.ndarray | None = None  # what a cluster's Gram matrix gains for each unit of weight
+    open_hinges: object = None  # those whose sums the blocks hold
     first_results: dict[str, np.ndarray] = field(default_factory=dict)  # shared by a grid
     _planes: dict[Hashable, np.ndarray] = field(default_factory=dict)
 
