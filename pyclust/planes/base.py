@@ -259,6 +259,8 @@ class PlaneClusterer(TransformingClusterer):
         automatic = penalties.for_start(start) if self._follows_residual else penalties.USUAL
         self.c_ = automatic if is_auto(self.c) else float(self.c)
         mean_weight = start.weights.sum() / start.counts.sum()  # The other terms grow with it.
+        if self._follows_residual:
+            automatic *= penalties.ridge_share(start)
         self.v_ = float(automatic * mean_weight if is_auto(self.v) else self.v)
 
     def _loop_with_best_c(self, start: Partition, rule: Rule, choices: list[float]) -> Loop:

@@ -80,10 +80,12 @@ class Coordinates:
         *,
         standardize: bool = True,
         drop_flat: bool = True,
+        balance: bool = False,
     ) -> "Coordinates":
         """The coordinates for rows whose weighted Gram matrix of [z 1] is `gram`.
 
         Given the `raw` rows, a direction in which they vary only by their rounding is flat too.
+        `balance` gives every column the same deviation, which leaves `unit` without meaning.
         """
         d = len(frame.shift)
         mean = gram[d, :d] / gram[d, d]
@@ -92,6 +94,8 @@ class Coordinates:
         # Powers of two relative to the widest column, so that no square overflows.
         widest = frame.scale.min()
         size = widest / frame.scale
+        if balance:
+            size = 1 / np.where(deviation > frame.rounding, deviation, np.inf)
         axes = _varying_axes(covariance, deviation, frame, raw, size) if drop_flat else None
         rank = d if axes is None else axes.shape[1]
 

@@ -1,16 +1,30 @@
 """The automatic c and v."""
 
+import numpy as np
+
 from .partition import Partition
 
 USUAL, _STRONGER = 2.0**-8, 2.0**-5
 _PER_RESIDUAL, _LEAST = 0.2, 1e-7
 _MOST_PLANAR_RESIDUAL = 0.05
+_NARROW = 1e-3  # of the mean variance
 
 
 def for_start(start: Partition) -> float:
     """The other clusters tilt a plane by about c × (k − 1), which should hide in its noise."""
     penalty = _PER_RESIDUAL * start.relative_residual / max(1, start.n_clusters - 1)
     return min(max(penalty, _LEAST), USUAL)
+
+
+def ridge_share(start: Partition) -> float:
+    """Planes across narrow columns are steep, and the usual ridge would flatten them."""
+    if start.relative_residual > 3 * _MOST_PLANAR_RESIDUAL:
+        return 1.0
+    planes, weights, grams = start.kpc_planes, start.weights, start.own_gram
+    squares = np.vecdot(np.matvec(grams.sum(0) - grams, planes), planes) / (weights.sum() - weights)
+    return min(
+        1.0, abs(float(np.median(squares))) / start.workspace.coordinates.spread**2 / _NARROW
+    )
 
 
 def worth_trying(start: Partition, c: float) -> list[float]:

@@ -208,3 +208,11 @@ def test_the_search_gives_the_same_start_on_any_number_of_threads():
     one, two = (KPC(3, n_jobs=n_jobs, random_state=0).start(X) for n_jobs in (1, 2))
     assert (one.labels == two.labels).all()
     assert adjusted_rand_score(y, one.labels) > 0.9
+
+
+@pytest.mark.parametrize("method", [KPC, TWSVC, LSTWSVC])
+@pytest.mark.parametrize(("factor", "least"), [(1e-4, 0.7), (1e-2, 0.7), (1e2, 0.85), (1e4, 0.85)])
+def test_a_column_in_another_unit_does_not_hide_the_planes(method, factor, least):
+    X, y, _ = make_planes(1200, 3, 3, random_state=0)
+    model = method(3, random_state=0).fit(X * [factor, 1, 1])
+    assert adjusted_rand_score(y, model.labels_) > least

@@ -135,10 +135,13 @@ class Starter:
     def _planes(self, columns: np.ndarray | slice) -> tuple[Labeller, Callable[[], float]]:
         """The labeller of a search in some columns, and a function that gives its crispness."""
         rows, weights = self._searched
-        standard = Standardized.of(
-            np.ascontiguousarray(rows[:, columns]), weights, drop_flat=self.k > 1
-        )
         limit = None if self.has_kernel else self.rule.max_distance
+        standard = Standardized.of(
+            np.ascontiguousarray(rows[:, columns]),
+            weights,
+            drop_flat=self.k > 1,
+            may_balance=limit is None,
+        )
         width = None if limit is None else min(max(limit / standard.coordinates.unit, 1e-9), 1e3)
         effort = Effort.at(
             len(self.rows), standard.rows.shape[1] - 1, self.k, self._leaves_rows_out

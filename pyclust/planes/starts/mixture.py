@@ -20,9 +20,10 @@ class MixtureScore:
     """
 
     def __init__(self, rows: np.ndarray, weights: np.ndarray, k: int, blur: np.ndarray) -> None:
-        standard = Standardized.of(rows, weights, drop_flat=False)
+        standard = Standardized.of(rows, weights, drop_flat=False, may_balance=True)
         d = rows.shape[1]
-        self._floor = np.diag(_LEAST_VARIANCE + (blur / standard.coordinates.unit) ** 2)
+        blur = blur * standard.frame.scale * standard.coordinates.matrix.diagonal()[:d]
+        self._floor = np.diag(_LEAST_VARIANCE + blur**2)
         self._columns = np.ascontiguousarray(standard.rows.T)
         self._view = PlaneRows(np.ascontiguousarray(standard.rows[:, :d]), np.zeros(d), np.ones(d))
         self._shares, self._k = weights / weights.sum(), k
