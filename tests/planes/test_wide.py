@@ -9,6 +9,7 @@ from sklearn.datasets import load_iris, make_blobs
 from pyclust import ILSTWSVC, KPC, KPPC, LSTWSVC, TWSVC, PlaneClusterer, RampTWSVC
 from pyclust._core import blocks
 from pyclust._ext.plane_axes import halving_plane, proximal_planes
+from pyclust.datasets import make_planes
 from pyclust.kernels import RBF
 from pyclust.planes import clusterwise, steps, sums
 
@@ -116,3 +117,11 @@ def test_predict_keeps_the_row_on_the_cut_off_of_wide_data(seed):
     model = KPC(2, trim=0.2, random_state=0).fit(X)
     assert np.count_nonzero(model.labels_ < 0) == 12
     assert_array_equal(model.predict(X), model.labels_)
+
+
+@pytest.mark.parametrize("method", [KPC, LSTWSVC])
+def test_more_constant_columns_than_rows_in_a_cluster_change_nothing(method):
+    X = make_planes(150, 3, 3, random_state=1)[0]
+    plain, padded = (method(3, random_state=0).fit(Z) for Z in (X, np.c_[X, np.ones((150, 80))]))
+    assert padded.init_ == plain.init_ == "planes"
+    assert_array_equal(padded.labels_, plain.labels_)

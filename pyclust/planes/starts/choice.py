@@ -86,7 +86,7 @@ class Starter:
         if self.has_kernel:
             return self._cut(labels)
         # With no more rows than features, no cluster is a Gaussian.
-        is_wide = np.bincount(labels + 1).max() <= self.rows.shape[1]
+        is_wide = np.bincount(labels + 1).max() <= self._n_varying
         return -math.inf if is_wide else self._mixture(labels)
 
     @cached_property
@@ -117,6 +117,12 @@ class Starter:
     @cached_property
     def _scored(self) -> tuple[np.ndarray, np.ndarray]:
         return self._take(self._scored_numbers)
+
+    @cached_property
+    def _n_varying(self) -> int:
+        """The columns that are not constant."""
+        rows = self._scored[0]
+        return int(np.count_nonzero((rows != rows[0]).any(0)))
 
     @cached_property
     def _mixture(self) -> MixtureScore:
@@ -169,7 +175,7 @@ class Starter:
         if self._leaves_rows_out:
             return self._planes(slice(None))[0], "planes"
         kmeans, rows = self._kmeans(), self._scored[0]
-        n, d = len(rows), np.count_nonzero((rows != rows[0]).any(0))
+        n, d = len(rows), self._n_varying
         if d > _MOST_SEARCHED_FEATURES or n <= 2 * self.k * d:
             return kmeans, "k-means"
         labels = kmeans(rows)

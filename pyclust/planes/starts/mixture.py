@@ -20,6 +20,9 @@ class MixtureScore:
     """
 
     def __init__(self, rows: np.ndarray, weights: np.ndarray, k: int, blur: np.ndarray) -> None:
+        if 0 < np.count_nonzero(varies := (rows != rows[0]).any(0)) < len(varies):
+            # Constant columns would make every cluster too small for a Gaussian.
+            rows, blur = rows.compress(varies, 1), blur[varies]
         standard = Standardized.of(rows, weights, drop_flat=False, may_balance=True)
         d = rows.shape[1]
         blur = blur * standard.frame.scale * standard.coordinates.matrix.diagonal()[:d]
