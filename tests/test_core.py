@@ -195,3 +195,11 @@ def test_many_short_passes_start_no_more_threads_than_there_are_cores():
     for _ in range(20_000):
         run_in_order(abs, range(2), abs, 2)
     assert threading.active_count() <= before + os.cpu_count()
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_unaligned_input_is_copied(dtype):
+    values = np.frombuffer(b"\0" + np.arange(6, dtype=dtype).tobytes(), dtype, offset=1)
+    for checked in (check_rows(values.reshape(3, 2)), validation.check_weights(values, 6, "w")):
+        assert checked.flags.aligned
+        assert_array_equal(checked.ravel(), values)

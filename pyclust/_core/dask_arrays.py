@@ -1,5 +1,6 @@
 """The Dask side of `arrays`. Dask decides where every chunk lives and every task runs."""
 
+import pickle
 import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -8,6 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import cloudpickle
 import dask.array as da
 import numpy as np
 from dask.array.utils import meta_from_array
@@ -195,7 +197,7 @@ def map_rows(
     return da.blockwise(
         _map_chunk,
         "iw"[: meta.ndim],
-        *(function, None, meta, None, starts, "i"),
+        *(_Sealed(function), None, meta, None, starts, "i"),
         *(item for each in inputs for item in (each, "ij"[: each.ndim])),
         new_axes={} if width is None else {"w": width},
         adjust_chunks={"i": sizes},
@@ -206,11 +208,25 @@ def map_rows(
     )
 
 
-def _map_chunk(function: Callable, meta: np.ndarray, start: np.ndarray, *parts: Any) -> np.ndarray:
+class _Sealed:
+    """A function that travels as one string. Dask would send its arrays apart, and unaligned."""
+
+    def __init__(self, function: Callable) -> None:
+        self.function = function
+
+    def __getstate__(self) -> bytes:
+        return cloudpickle.dumps(self.function)
+
+    def __setstate__(self, state: bytes) -> None:
+        self.function = pickle.loads(state)
+
+
+def _map_chunk(sealed: _Sealed, meta: np.ndarray, start: np.ndarray, *parts: Any) -> np.ndarray:
     if not len(parts[0]):
         return meta
+    aligned = [np.require(each, None, "A") if type(each) is np.ndarray else each for each in parts]
     with single_threaded_blas:
-        return np.asarray(arrays.on_part(function, parts, start.item()), meta.dtype)
+        return np.asarray(arrays.on_part(sealed.function, aligned, start.item()), meta.dtype)
 
 
 def take(array: da.Array, indices: np.ndarray | slice) -> np.ndarray:

@@ -68,7 +68,7 @@ def _made_ready(X: Any, name: str, accept_sparse: bool) -> Any:
         return X
     if sparse.issparse(X):
         require_int32(X.shape[-1], "columns", "Drop the empty ones.")
-    return check_array(
+    rows = check_array(
         X,
         accept_sparse="csr" if accept_sparse else False,
         dtype=[np.float64, np.float32],
@@ -76,6 +76,7 @@ def _made_ready(X: Any, name: str, accept_sparse: bool) -> Any:
         ensure_all_finite=False,
         input_name=name,
     )
+    return rows if sparse.issparse(rows) else np.require(rows, None, "A")
 
 
 def _without_wrapping(X: Any, name: str) -> Any:
@@ -152,6 +153,7 @@ def check_weights(weights: ArrayLike | None, n_rows: int, name: str, rows: Any =
         checked = chunked().with_sizes(weights).astype(float)
     else:
         checked = check_array(weights, ensure_2d=False, dtype=float, order="C", input_name=name)
+        checked = np.require(checked, None, "A")
     if checked.shape != (n_rows,):
         raise ValueError(f"{name} needs one value per row, shape ({n_rows},), not {checked.shape}.")
     checked = hold(beside(rows, checked))

@@ -14,6 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 import pyclust
 from pyclust import ILSTWSVC, KPC, TWSVC, FuzzyCMeans, KMeans, MiniBatchKMeans
+from pyclust._core.arrays import map_rows
 from pyclust._core.blocks import open_source
 from tests.support import groups
 
@@ -29,6 +30,7 @@ from .cases import (
 )
 
 da = pytest.importorskip("dask.array")
+cloudpickle = pytest.importorskip("cloudpickle")
 pytestmark = pytest.mark.usefixtures("client")
 
 
@@ -275,3 +277,17 @@ def test_a_fit_leaves_nothing_on_the_workers(client):
         time.sleep(0.05)
     assert set(client.who_has()) <= before
     assert model.labels_.shape == (N_ROWS,)
+
+
+def test_the_arrays_of_a_function_reach_the_workers_aligned():
+    """Compiled passes may assume so."""
+    held = [np.ones(3, np.uint8), np.ones(5), np.ones(1, np.uint8), np.ones(7)]
+
+    def is_aligned(rows):
+        return np.full(len(rows), all(each.flags.aligned for each in [rows, *held]))
+
+    lazy = map_rows(is_aligned, awkward(BLOBS), dtype=bool)
+    assert lazy.compute().all()
+    apart = []  # Dask sends these buffers end to end, so whether they are aligned is chance.
+    cloudpickle.dumps(dict(lazy.dask), 5, apart.append)
+    assert not any(np.shares_memory(each.raw(), held[1]) for each in apart)
