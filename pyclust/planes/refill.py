@@ -12,14 +12,25 @@ from .assignment import ON_PLANE, Assigner, Assignment
 from .sums import Sums
 from .workspace import Workspace
 
+_MOST_SINGLY = 16
+
 
 def fill_empty_clusters(latest: Assignment, assign: Assigner) -> Assignment:
     workspace, follows_neighbors, fitted = assign.workspace, True, latest.planes
 
-    def assign_with(planes: np.ndarray, new: int) -> Assignment:
-        if not assign.rule.by_distance:  # With smaller values than the rest, it would take all.
-            match_steepest(planes[new], fitted, workspace.gram)
+    def assign_with(planes: np.ndarray, *new: int) -> Assignment:
+        # With smaller values than the rest, a new plane would take all their rows.
+        for i in () if assign.rule.by_distance else new:
+            match_steepest(planes[i], fitted, workspace.gram)
         return assign(planes, latest.sums, latest.n_changed)
+
+    # One at a time, very many would each cost a pass.
+    most = len(fitted)
+    while most > _MOST_SINGLY and _MOST_SINGLY < len(gaps := _empty(latest)) < most:
+        planes, most = latest.planes.copy(), len(gaps)
+        for gap, cluster in zip(gaps, _widest_first(latest.sums), strict=False):
+            planes[gap] = _halving(workspace, latest.sums, cluster)
+        latest = assign_with(planes, *gaps)
 
     for _ in range(2 * len(fitted)):
         planes, counts = latest.planes, latest.counts.tolist()
@@ -60,17 +71,28 @@ def _through_worst_row(workspace: Workspace, planes: np.ndarray) -> np.ndarray |
 
 def _across_widest(workspace: Workspace, sums: Sums) -> np.ndarray | None:
     """A plane that cuts off one end of the widest cluster; None if each is a single point."""
-    counts, widths, coordinates = sums.tallies[0].tolist(), sums.widths(), workspace.coordinates
-    for cluster in sorted(range(len(counts)), key=widths.__getitem__, reverse=True):
-        if not counts[cluster]:
-            continue
-        plane = halving_plane(workspace.blurred(sums.grams([cluster])[0]))
-        if coordinates.origin is not None:
-            translate_planes(plane[None], coordinates.origin)
+    for cluster in _widest_first(sums):
+        plane = _halving(workspace, sums, cluster)
         if (row := _farthest_row(workspace, plane[None], cluster)) is not None:
-            move_through(plane, coordinates.for_steps(row))
+            move_through(plane, workspace.coordinates.for_steps(row))
             return plane
     return None
+
+
+def _empty(assignment: Assignment) -> list[int]:
+    return np.flatnonzero(assignment.counts == 0).tolist()
+
+
+def _widest_first(sums: Sums) -> list[int]:
+    used = [i for i, count in enumerate(sums.tallies[0].tolist()) if count]
+    return sorted(used, key=sums.widths().__getitem__, reverse=True)
+
+
+def _halving(workspace: Workspace, sums: Sums, cluster: int) -> np.ndarray:
+    plane = halving_plane(workspace.blurred(sums.grams([cluster])[0]))
+    if (origin := workspace.coordinates.origin) is not None:
+        translate_planes(plane[None], origin)
+    return plane
 
 
 def _farthest_row(workspace: Workspace, planes: np.ndarray, cluster: int = -1) -> np.ndarray | None:

@@ -12,6 +12,7 @@ from sklearn.metrics import adjusted_rand_score
 from benchmarks.plane_quality import METHODS
 from pyclust import KPC, LSTWSVC, TWSVC
 from pyclust.datasets import make_planes
+from pyclust.planes import passes
 from tests.support import PAIRS, groups
 
 every_method = pytest.mark.parametrize("method", METHODS)
@@ -137,3 +138,14 @@ def test_refilling_a_cluster_does_not_empty_the_others():
     X[:, 2] = np.arange(200) == 0
     settings = {"c": 1, "v": 1, "assign": "value", "standardize": False, "max_iter": 1}
     assert LSTWSVC(4, init=truth, **settings).fit(X).cluster_sizes_.max() < 150
+
+
+@pytest.mark.filterwarnings("ignore:.*max_iter")
+def test_many_empty_clusters_are_refilled_in_few_passes(monkeypatch):
+    calls, relabel = [], passes.relabel
+    monkeypatch.setattr(passes, "relabel", lambda *args: calls.append(1) or relabel(*args))
+    X, _ = make_blobs(3000, 3, centers=200, random_state=0)
+    model = LSTWSVC(200, init=np.arange(3000) % 4, max_iter=1).fit(X)
+    assert model.cluster_sizes_.all()
+    assert len(calls) < 60
+    assert_consistent(model, X)

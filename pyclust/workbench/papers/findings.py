@@ -60,13 +60,16 @@ def verdict(outcomes: Iterable[bool]) -> str:
 def leads(claim: str, own: pd.Series, rivals: pd.DataFrame, where: Iterable | None = None) -> Claim:
     """Whether `own` is above all `rivals`, in each row or in those of `where` that were run."""
     gaps = (own - rivals.max(axis=1)).dropna()
-    gaps = gaps if where is None else gaps[gaps.index.isin(list(where))]
+    covered = list(gaps.index if where is None else where)
+    gaps = gaps[gaps.index.isin(covered)]
     outcomes = {"ahead": gaps > 0, "level": gaps == 0, "behind": gaps < 0}
     evidence = "; ".join(
         f"{word} on {', '.join(map(str, gaps.index[rows]))}"
         for word, rows in outcomes.items()
         if rows.any()
     )
+    if evidence and (left := [str(each) for each in covered if each not in gaps.index]):
+        evidence += f"; not run on {', '.join(left)}"
     return Claim(claim, verdict(gaps > 0), evidence or "none of its sets was run")
 
 
