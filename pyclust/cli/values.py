@@ -74,8 +74,12 @@ def parse_setting(text: str) -> tuple[str, Any]:
 
 
 def parse_names(words: list[str] | None) -> list[str] | None:
-    """Names that were separated by commas or spaces."""
-    return None if words is None else " ".join(words).replace(",", " ").split()
+    """Names that were separated by commas or spaces.
+
+    >>> parse_names(["osqp,mine.py:Mine(1, 2)", "native"])
+    ['osqp', 'mine.py:Mine(1, 2)', 'native']
+    """
+    return None if words is None else re.findall(r"(?:\([^)]*\)|[^,\s])+", " ".join(words))
 
 
 def parse_values(text: str) -> list[Any]:

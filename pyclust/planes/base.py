@@ -194,7 +194,7 @@ class PlaneClusterer(TransformingClusterer):
     def _iterate(self, set_up: SetUp) -> None:
         workspace, starter, lift, (labels, self.init_) = set_up
         solver, k = workspace.solver, self.n_clusters
-        if self._follows_residual and starter.blur.any():
+        if self._follows_residual and k > 1 and starter.blur.any():
             workspace.blur_by(starter.blur)
         self._settle_penalties(first := Partition.first(workspace))
         score: Callable[[], float] | None = partial(starter.score, workspace.source)

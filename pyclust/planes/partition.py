@@ -10,7 +10,7 @@ import numpy as np
 from .._core.arrays import require_collectable
 from .._core.blocks import Block
 from .._core.linalg import leavable
-from .._ext.plane_algebra import advance, face_like, ridged, translate_planes
+from .._ext.plane_algebra import advance, face_like, ridged, sums_of_squares, translate_planes
 from .._ext.plane_axes import proximal_planes
 from . import passes
 from .coordinates import Frame
@@ -108,7 +108,8 @@ class Partition:
 
     @_Shared
     def own_gram(self) -> np.ndarray:
-        return self.workspace.coordinates.with_origin(self._grams)
+        grams = self.workspace.coordinates.with_origin(self._grams)
+        return grams.copy() if grams is self._grams else grams  # A step may write to it.
 
     @_Shared
     def other_gram(self) -> np.ndarray:
@@ -140,15 +141,21 @@ class Partition:
         return ridged(grams, self.workspace.least_ridge, v)
 
     @cached_property
+    def kpc_squares(self) -> tuple[np.ndarray, np.ndarray]:
+        """The sums of squares at each KPC plane: of its own rows, and of the others."""
+        planes, grams = self.kpc_planes, self.own_gram
+        own, other = (sums_of_squares(planes, each) for each in (grams, grams.sum(0) - grams))
+        return np.array(own), np.array(other)
+
+    @cached_property
     def relative_residual(self) -> float:
         """The typical RMS distance to a KPC plane of its own rows, over that of the other rows."""
-        planes, shares = self.kpc_planes, self.weights
+        shares = self.weights
         shares /= shares.sum()  # A product of two weights could leave the range of floats.
-        squares = (planes @ self.own_gram * planes).sum(2)  # of each cluster, at each plane
-        own = np.maximum(squares.diagonal(), 0)
-        own, other = own * (1 - shares), (squares.sum(0) - own) * shares
+        own, other = self.kpc_squares
+        own, other = own * (1 - shares), other * shares
         # A plane through so few rows that it must fit them all is no sign of thinness.
-        is_telling = (self.counts >= planes.shape[1]) & (other > own)
+        is_telling = (self.counts >= self.workspace.n_unknowns) & (other > own)
         ratios = np.sort(np.divide(own, other, out=np.ones(len(own)), where=is_telling))
         return float(ratios[len(ratios) // 2]) ** 0.5
 

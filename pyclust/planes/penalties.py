@@ -20,11 +20,9 @@ def ridge_share(start: Partition) -> float:
     """Planes across narrow columns are steep, and the usual ridge would flatten them."""
     if start.relative_residual > 3 * _MOST_PLANAR_RESIDUAL:
         return 1.0
-    planes, weights, grams = start.kpc_planes, start.weights, start.own_gram
-    squares = np.vecdot(np.matvec(grams.sum(0) - grams, planes), planes) / (weights.sum() - weights)
-    return min(
-        1.0, abs(float(np.median(squares))) / start.workspace.coordinates.spread**2 / _NARROW
-    )
+    weights, spread = start.weights, start.workspace.coordinates.spread
+    square = float(np.median(start.kpc_squares[1] / (weights.sum() - weights)))
+    return min(1.0, square / spread**2 / _NARROW)
 
 
 def worth_trying(start: Partition, c: float) -> list[float]:

@@ -216,3 +216,11 @@ def test_a_column_in_another_unit_does_not_hide_the_planes(method, factor, least
     X, y, _ = make_planes(1200, 3, 3, random_state=0)
     model = method(3, random_state=0).fit(X * [factor, 1, 1])
     assert adjusted_rand_score(y, model.labels_) > least
+
+
+def test_one_cluster_gets_the_least_squares_plane_despite_discrete_columns():
+    rng = np.random.default_rng(0)
+    X = np.c_[rng.integers(3, size=300), rng.normal(size=300)] @ [[1, 1, 0], [0, 1, 1]]
+    X[:, 1] += rng.normal(0, 0.2, 300)
+    least = np.linalg.svd(X - X.mean(0), compute_uv=False)[-1] / len(X) ** 0.5
+    assert LSTWSVC(1).fit(X).rms_distances_[0] == pytest.approx(least)

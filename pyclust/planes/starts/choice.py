@@ -29,7 +29,7 @@ from .search import PlaneSearch
 _NAMES = ("auto", "nng", "k-means", "planes", "random")
 _SEARCHED_ROWS, _SCORED_ROWS = 8192, 2000
 _ROWS_PER_CLUSTER = 50  # the least that a sample gives to each of very many clusters
-_MOST_SEARCHED_FEATURES = 50
+_MOST_SEARCHED_FEATURES, _MOST_SEARCHED_PLANES = 50, 64
 _MOST_CHEAP_FEATURES = 10  # With more, clusters that lie well apart are not worth a search.
 _MOST_SHUFFLED = 1_000_003  # Random labels repeat after so many rows.
 # The planes win if they beat k-means by this log-likelihood, and rows are this close to just one.
@@ -176,7 +176,7 @@ class Starter:
             return self._planes(slice(None))[0], "planes"
         kmeans, rows = self._kmeans(), self._scored[0]
         n, d = len(rows), self._n_varying
-        if d > _MOST_SEARCHED_FEATURES or n <= 2 * self.k * d:
+        if d > _MOST_SEARCHED_FEATURES or self.k > _MOST_SEARCHED_PLANES or n <= 2 * self.k * d:
             return kmeans, "k-means"
         labels = kmeans(rows)
         if d > _MOST_CHEAP_FEATURES and self._mixture.are_well_apart(labels):

@@ -11,6 +11,7 @@ from ..sums import center
 from .sample import Standardized
 
 _LEAST_VARIANCE = 1e-4
+_MOST_JUDGED = 4096
 
 
 class MixtureScore:
@@ -47,8 +48,11 @@ class MixtureScore:
         roots = linalg.cholesky(scatters / shares[:, None, None] + self._floor)
         whiten = linalg.inv(roots)
         maps = np.concatenate([whiten, -np.matvec(whiten, means)[:, :, None]], axis=2)
-        white = maps @ self._columns
+        # Many clusters need many rows to be fitted, but no more to be judged.
+        some = slice(None, None, 1 + (len(labels) - 1) // _MOST_JUDGED)
+        white, judged = maps @ self._columns[:, some], self._shares[some]
         heights = np.log(shares) - np.log(roots.diagonal(axis1=1, axis2=2)).sum(1)
         logs = heights[:, None] - 0.5 * np.einsum("kdn,kdn->kn", white, white)
         top = logs.max(0)
-        return float(self._shares @ (top + np.log(np.exp(np.maximum(logs - top, -50)).sum(0))))
+        likelihoods = top + np.log(np.exp(np.maximum(logs - top, -50)).sum(0))
+        return float(judged @ likelihoods / judged.sum())
