@@ -144,7 +144,12 @@ def collect(array: Any, job: str) -> Any:
     if not is_dask(array):
         return array
     require_collectable(array, job)
-    return array.compute()
+    return aligned(array.compute())
+
+
+def aligned(array: Any) -> Any:
+    """A copy of a NumPy array that is not aligned, as those from the network often are."""
+    return np.require(array, None, "A") if isinstance(array, np.ndarray) else array
 
 
 def require_collectable(array: Any, job: str) -> None:

@@ -224,7 +224,7 @@ class _Sealed:
 def _map_chunk(sealed: _Sealed, meta: np.ndarray, start: np.ndarray, *parts: Any) -> np.ndarray:
     if not len(parts[0]):
         return meta
-    aligned = [np.require(each, None, "A") if type(each) is np.ndarray else each for each in parts]
+    aligned = list(map(arrays.aligned, parts))
     with single_threaded_blas:
         return np.asarray(arrays.on_part(sealed.function, aligned, start.item()), meta.dtype)
 

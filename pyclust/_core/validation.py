@@ -12,7 +12,7 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from .._ext.columns import all_finite, from_fortran
-from .arrays import RowError, beside, chunked, collect, hold, is_dask, map_rows
+from .arrays import RowError, aligned, beside, chunked, collect, hold, is_dask, map_rows
 from .blocks import Block, open_source
 from .memory import memory_limit
 from .scratch import is_mapped, require_disk
@@ -76,7 +76,7 @@ def _made_ready(X: Any, name: str, accept_sparse: bool) -> Any:
         ensure_all_finite=False,
         input_name=name,
     )
-    return rows if sparse.issparse(rows) else np.require(rows, None, "A")
+    return aligned(rows)
 
 
 def _without_wrapping(X: Any, name: str) -> Any:
@@ -153,7 +153,7 @@ def check_weights(weights: ArrayLike | None, n_rows: int, name: str, rows: Any =
         checked = chunked().with_sizes(weights).astype(float)
     else:
         checked = check_array(weights, ensure_2d=False, dtype=float, order="C", input_name=name)
-        checked = np.require(checked, None, "A")
+        checked = aligned(checked)
     if checked.shape != (n_rows,):
         raise ValueError(f"{name} needs one value per row, shape ({n_rows},), not {checked.shape}.")
     checked = hold(beside(rows, checked))
