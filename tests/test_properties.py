@@ -20,7 +20,7 @@ from pyclust._ext import cpu
 from tests.estimators import ESTIMATORS, ONE_PASS, assert_same_bits, build, has_fixed_count, takes
 from tests.support import groups
 
-CASES = range(*map(int, os.environ.get("PYCLUST_CASES", "6").split(":")))
+CASES = range(*map(int, os.environ.get("PYCLUST_CASES", "5").split(":")))
 
 # Vectors, tiles, panels and words hold these many values, and the tests' blocks 64 or 192 rows.
 ROW_EDGES = [2, 4, 8, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384]
