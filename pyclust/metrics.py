@@ -7,11 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
-from sklearn.metrics.cluster import contingency_matrix
 
 from ._core.blocks import Block, Source
 from ._core.validation import check_number, check_rows, require_memory
-from ._ext.columns import largest_magnitude
+from ._ext.memberships import score_memberships
 from .distances import pairwise_distances
 
 __all__ = [
@@ -23,6 +22,7 @@ __all__ = [
 ]
 
 _SUM_TOLERANCE = 1e-3
+_VALUES_PER_THREAD, _VALUE_COST = 2**18, 4
 
 
 def partition_coefficient(memberships: ArrayLike) -> float:
@@ -31,8 +31,7 @@ def partition_coefficient(memberships: ArrayLike) -> float:
     >>> partition_coefficient([[1, 0], [0.5, 0.5]])
     0.75
     """
-    u = _check_memberships(memberships)
-    return float(np.einsum("ij,ij->", u, u, dtype=np.float64)) / len(u)
+    return _mean_score(memberships)
 
 
 def partition_entropy(memberships: ArrayLike) -> float:
@@ -41,9 +40,7 @@ def partition_entropy(memberships: ArrayLike) -> float:
     >>> round(partition_entropy([[1, 0], [0.5, 0.5]]), 4)
     0.3466
     """
-    u = _check_memberships(memberships)
-    logs = np.maximum(u, np.finfo(u.dtype).tiny)
-    return abs(float(np.einsum("ij,ij->", u, np.log(logs, out=logs), dtype=np.float64))) / len(u)
+    return _mean_score(memberships, is_entropy=True)
 
 
 def xie_beni(X: ArrayLike, memberships: ArrayLike, centers: ArrayLike, m: float = 2.0) -> float:
@@ -54,7 +51,9 @@ def xie_beni(X: ArrayLike, memberships: ArrayLike, centers: ArrayLike, m: float 
     >>> xie_beni([[0], [2], [4], [6]], [[1, 0], [1, 0], [0, 1], [0, 1]], [[1], [5]])
     0.0625
     """
-    rows, u, m = check_rows(X), _check_memberships(memberships), check_number("m", m, least=1)
+    rows, u = check_rows(X), check_rows(memberships, "memberships")
+    _mean_score(u)  # for its checks
+    m = check_number("m", m, least=1)
     points = check_rows(centers, "centers").astype(np.float64)
     if len(points) < 2 or (u.shape, points.shape[1]) != ((len(rows), len(points)), rows.shape[1]):
         raise ValueError(
@@ -68,7 +67,7 @@ def xie_beni(X: ArrayLike, memberships: ArrayLike, centers: ArrayLike, m: float 
 
     def compactness(block: Block) -> float:
         distances = pairwise_distances(block.rows, points, n_jobs=1) / gap
-        return np.einsum("ij,ij,ij->", u[block.span] ** m, distances, distances)
+        return np.einsum("ij,ij->", u[block.span] ** m * distances, distances)
 
     return float(Source(rows, row_cost=points.size).sum(compactness)) / len(rows)
 
@@ -85,9 +84,10 @@ def count_misassigned(labels_true: Any, labels_pred: Any) -> int:
             "labels_true and labels_pred need one label for each of the same rows, but their "
             f"shapes are {classes.shape} and {clusters.shape}."
         )
-    counts = contingency_matrix(classes, clusters, sparse=True)
-    require_memory(16 * math.prod(counts.shape), "Matching these labels", "Use fewer clusters.")
-    counts = counts.toarray()
+    (classes, n_classes), (clusters, n_clusters) = _numbered(classes), _numbered(clusters)
+    n_pairs = n_classes * n_clusters
+    require_memory(16 * n_pairs, "Matching these labels", "Use fewer clusters.")
+    counts = np.bincount(classes * n_clusters + clusters, minlength=n_pairs).reshape(n_classes, -1)
     return len(classes) - int(counts[linear_sum_assignment(counts, maximize=True)].sum())
 
 
@@ -125,15 +125,29 @@ def _check_subspace(subspace: ArrayLike, name: str) -> Any:
     )
 
 
-def _check_memberships(memberships: ArrayLike) -> np.ndarray:
+def _mean_score(memberships: ArrayLike, *, is_entropy: bool = False) -> float:
+    """The mean of Σu² or of −Σ u ln u, from the same pass that checks the memberships."""
     u = check_rows(memberships, "memberships", finite=False)
-    with np.errstate(invalid="ignore", over="ignore"):
-        excess = u @ np.ones(u.shape[1], u.dtype)
-    excess -= 1
-    if largest_magnitude(excess) > _SUM_TOLERANCE or u.min() < 0:
+    rule = is_entropy, _SUM_TOLERANCE
+    if u.size <= _VALUES_PER_THREAD:
+        total = score_memberships(u, *rule)
+    else:
+        source = Source(u, row_cost=_VALUE_COST * u.shape[1])
+        total = source.sum(lambda block: score_memberships(block.rows, *rule))
+    if math.isnan(total):
         check_rows(memberships, "memberships")  # It names a NaN or an infinity.
         raise ValueError(
             "memberships must not be negative, and each row must sum to 1. If it has one row per "
             "cluster, transpose it."
         )
-    return u
+    return abs(total) / len(u)
+
+
+def _numbered(labels: np.ndarray) -> tuple[np.ndarray, int]:
+    """Labels as numbers from 0 on, and their bound. Close integers need no sort, but keep gaps."""
+    if labels.dtype.kind in "iu":
+        low = labels.min()
+        if (span := int(labels.max()) - int(low) + 1) ** 2 <= len(labels):
+            return np.subtract(labels, low, dtype=np.intp), span
+    names, numbers = np.unique(labels, return_inverse=True)
+    return numbers, len(names)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import entr
 
 from pyclust.metrics import count_misassigned, partition_coefficient, partition_entropy, xie_beni
 
@@ -22,6 +23,33 @@ def test_hard_and_even_partitions_are_the_extremes():
 def test_agreement_with_the_definitions():
     assert partition_coefficient(U) == pytest.approx(np.trace(U.T @ U) / 50)
     assert partition_entropy(U) == pytest.approx(-np.log(U**U).sum() / 50)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(("n", "k"), [(1, 1), (1, 3), (19, 2), (9, 8), (21, 37), (60_001, 5)])
+def test_every_membership_is_scored_and_checked(simd_level, dtype, n, k):
+    u = np.random.default_rng(0).dirichlet(np.ones(k), n).astype(dtype)
+    exact = u.astype(float)
+    assert partition_coefficient(u) == pytest.approx((exact**2).sum() / n, rel=1e-12)
+    assert partition_entropy(u) == pytest.approx(entr(exact).sum() / n, rel=1e-12)
+    for row, column in itertools.product({0, n // 2, n - 1}, range(k)):
+        heavy, negative = u.copy(), u.copy()
+        heavy[row, column] += 0.002
+        negative[row] = 0
+        negative[row, column - 1], negative[row, column] = 1, -1e-9
+        for wrong in (heavy, negative):
+            with pytest.raises(ValueError, match="must not be negative, and each row must sum"):
+                partition_coefficient(wrong)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [np.int8([-128, 0, 127]), np.uint64([2**64 - 4, 2**64 - 2, 2**64 - 1]), [-(2**63), 0, 2**62]],
+)
+def test_count_misassigned_ignores_which_integers_name_the_labels(names):
+    true = np.arange(70_000) % 3
+    found = np.r_[true[:7] + 1, true[7:]] % 3
+    assert count_misassigned(np.take(names, true), np.take(names, found - 1)) == 7
 
 
 @pytest.mark.parametrize("m", [1, 1.5, 2])
