@@ -33,6 +33,7 @@ def weighted_sample(
     tickets = np.arange(size) + rng.random(size)
     drawn = source.map(_draw, frame, per_weight, per_cost, offsets, tickets)
     indices, labels, weights, is_sure = map(np.concatenate, zip(*drawn, strict=True))
+    del tickets, drawn  # They would add to the peak of memory.
 
     rows = source.take(indices)[0]
     weights *= (sizes / _nonzero(np.bincount(labels, weights, len(cells))))[labels]
@@ -66,7 +67,7 @@ def _draw(
     offsets: tuple[np.ndarray, np.ndarray],
     tickets: np.ndarray,
 ) -> tuple[np.ndarray, ...]:
-    labels, weights = block.state["labels"], frame.weights(block)
+    labels, weights = block.state.pop("labels"), frame.weights(block)
     chances = per_weight.take(labels) if weights is None else per_weight.take(labels) * weights
     chances += per_cost * block.state.pop("costs")
     ends, offset = np.cumsum(chances), offsets[1][offsets[0].searchsorted(block.start)]

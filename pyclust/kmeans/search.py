@@ -61,36 +61,42 @@ class Search:
 
         Only large gains take it past `n_rounds`.
         """
-        source = self._points.source
-        weight = source.n_rows if self._weights is None else self._weights.sum()
-        n_threads = source.n_threads if _SMALL < self._work < _LARGE else 1
         best = self._settle(centers, *_CLOSELY, unit=0)
         most = count = math.ceil(self._k / 4)
         n_futile = 0
         for n_done in range(1, most_rounds + 1):
-            costs = best.distances if self._weights is None else best.distances * self._weights
-            errors = np.bincount(best.labels, costs, self._k)
-            if not errors.any() or best.uses.min() >= 2 * errors.max():
-                break  # Any merge of two clusters costs more than any split can gain.
-            results: list[_Trial | None] = []
-            proposals = [
-                partial(self._split, best, errors, self._rng.random((2, self._k)), count),
-                partial(self._grow, best.centers, best.distances.copy(), self._draw(count)),
-            ]
-            swap = partial(self._swap, best, best.cost / weight, n_futile > 0)
-            run_in_order(swap, proposals, results.append, n_threads)
-            if not (trials := [trial for trial in results if trial]):
+            if (outcome := self._round(best, count, is_forced=n_futile > 0)) is None:
                 break
-            winner = trials[-1] if trials[-1].cost < _LOWER * trials[0].cost else trials[0]
-            gain = 1 - winner.cost / best.cost
+            best, gain = outcome
             n_futile = n_futile + 1 if gain < 3e-4 else 0
             if n_futile:
                 count = count // 2 or most
-            if winner.cost < _LOWER * best.cost:
-                best = winner
             if n_futile == _PATIENCE or (n_done >= n_rounds and gain < _LARGE_GAIN):
                 break
         return best.centers
+
+    def _round(self, best: _Trial, count: int, is_forced: bool) -> tuple[_Trial, float] | None:
+        """The best trial after two swaps of `count` centres, and their gain; None if hopeless."""
+        source, weights = self._points.source, self._weights
+        errors = np.bincount(
+            best.labels, best.distances if weights is None else best.distances * weights, self._k
+        )
+        if not errors.any() or best.uses.min() >= 2 * errors.max():
+            return None  # Any merge of two clusters costs more than any split can gain.
+        uniforms, draws = self._rng.random((2, self._k)), self._draw(count)
+        proposals = [
+            lambda: self._split(best, errors, uniforms, count),
+            lambda: self._grow(best.centers, best.distances.copy(), draws),
+        ]
+        unit = best.cost / (source.n_rows if weights is None else weights.sum())
+        n_threads = source.n_threads if _SMALL < self._work < _LARGE else 1
+        results: list[_Trial | None] = []
+        swap = partial(self._swap, best, unit, is_forced)
+        run_in_order(swap, proposals, results.append, n_threads)
+        if not (trials := [trial for trial in results if trial]):
+            return None
+        winner = trials[-1] if trials[-1].cost < _LOWER * trials[0].cost else trials[0]
+        return winner if winner.cost < _LOWER * best.cost else best, 1 - winner.cost / best.cost
 
     def _swap(
         self, best: _Trial, unit: float, is_forced: bool, propose: Callable[[], np.ndarray]
@@ -104,7 +110,9 @@ class Search:
             return None
         if is_forced:
             wider.uses[self._k :] = _SPARED
-        return self._settle(self._thin(wider), *_CLOSELY, unit)
+        centers = self._thin(wider)
+        del wider  # Its labels and distances would add to the peak of memory.
+        return self._settle(centers, *_CLOSELY, unit)
 
     def _split(
         self, trial: _Trial, errors: np.ndarray, uniforms: np.ndarray, count: int

@@ -118,7 +118,7 @@ def test_every_back_end_updates_the_centers(name):
 
 @pytest.mark.parametrize(
     ("n", "d", "k", "metric"),
-    [(300_000, 2, 8, "euclidean"), (40_000, 128, 16, "cosine"), (100_000, 32, 100, "euclidean")],
+    [(300_000, 2, 8, "euclidean"), (40_000, 128, 16, "cosine"), (100_000, 32, 200, "euclidean")],
 )
 def test_a_fit_takes_little_memory(n, d, k, metric):
     rows = blobs(n, d, k, spread=3, dtype=np.float32)[0]
