@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from .._core.validation import (
     check_weights,
     is_auto,
     require_center_memory,
+    require_finite,
     require_room,
 )
 from ..solvers import TrackedSolver
@@ -25,7 +27,7 @@ from .fitting import Fitting, is_default_start
 from .input_space import InputSpace
 from .loop import Loop, Run
 from .samples import Samples
-from .space import Centers, Space
+from .space import FAR, Centers, Space
 from .start import repeats
 
 _GREATEST_M = 50  # Beyond it uᵐ underflows.
@@ -48,12 +50,20 @@ class SpaceClusterer(TransformingClusterer):
     _is_fuzzy = False
     _streams = True
 
+    @row_wise(np.int32)
+    def predict(self, X: Any) -> np.ndarray:
+        """The cluster of each row of `X`."""
+        source = self._source(self._check_rows(X, finite=False))
+        labels = source.add_state("labels", np.int32)
+        self._check_and_describe(X, source, hard=True)
+        return labels
+
     @row_wise(None, per_cluster=True)
     def transform(self, X: Any) -> np.ndarray:
         """The distance from each row of `X` to each centre, in the space where it is measured."""
-        source = self._source(self._check_rows(X))
+        source = self._source(self._check_rows(X, finite=False))
         squares = _add_table(source, "squares", self._n_features_out)
-        self._describe(source, hard=True)
+        self._check_and_describe(X, source, hard=True)
         return self._distances(squares).astype(source.dtype, copy=False)
 
     def score(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> float:
@@ -148,11 +158,14 @@ class SpaceClusterer(TransformingClusterer):
             return f"X has only {n_found} distinct rows"
         return "its distance tells no more rows apart, as when a far outlier sets the scale"
 
-    def _predict(self, rows: Any) -> np.ndarray:
-        source = self._source(rows)
-        labels = source.add_state("labels", np.int32)
-        self._describe(source, hard=True)
-        return labels
+    def _check_and_describe(self, X: Any, source: Source, hard: bool = False) -> None:
+        """`_describe` for rows that may not be finite. Where it can tell, that saves a pass."""
+        check = partial(require_finite, source.rows, "X", getattr(X, "columns", None), self.n_jobs)
+        if not self._space.shows_bad_values(source.rows):
+            check()
+            self._describe(source, hard)
+        elif self._describe(source, hard)[1] >= FAR:
+            check()
 
     def _describe_rows(self, rows: Any) -> None:
         if not is_dask(rows):
@@ -203,9 +216,9 @@ class FuzzyClusterer(SpaceClusterer):
     @row_wise(np.float64, per_cluster=True)
     def predict_proba(self, X: Any) -> np.ndarray:
         """The memberships of each row of `X`, which sum to 1."""
-        source = self._source(self._check_rows(X))
+        source = self._source(self._check_rows(X, finite=False))
         memberships = _add_table(source, "memberships", self._n_features_out)
-        self._describe(source)
+        self._check_and_describe(X, source)
         return memberships
 
     def _m_and_tol(self) -> tuple[float | None, float]:

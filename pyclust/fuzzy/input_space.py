@@ -59,6 +59,12 @@ class InputSpace(Space):
             rows = canonical(rows)
         return open_source(rows, weights, row_cost=cost, n_jobs=n_jobs)
 
+    def shows_bad_values(self, rows: Any) -> bool:
+        # A subclass may leave columns out, or bound Q.
+        return (
+            type(self) is InputSpace and isinstance(rows, np.ndarray) and not self.frame.spherical
+        )
+
     def weights(self, block: Block) -> np.ndarray | None:
         return self.frame.weights(block)
 

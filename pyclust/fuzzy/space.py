@@ -10,6 +10,7 @@ from ..solvers import TrackedSolver
 
 # Added to each view's share of the cost, so that a perfect view leaves the others some weight.
 _LEAST_COST = 1e-12
+FAR = 1e299  # The passes cap a square, NaN too, just above this.
 
 
 class Centers(NamedTuple):
@@ -74,6 +75,10 @@ class Space:
 
     def source(self, rows: Any, weights: np.ndarray | None, k: int, n_jobs: int | None) -> Source:
         raise NotImplementedError
+
+    def shows_bad_values(self, rows: Any) -> bool:
+        """Whether a NaN or an infinity in these rows is sure to give a Q of at least `FAR`."""
+        return False
 
     def weights(self, block: Block) -> np.ndarray | None:
         return block.weights

@@ -307,3 +307,21 @@ def test_only_the_memberships_are_of_size_n_by_k(model):
 def test_refusals_name_the_argument(arguments):
     with pytest.raises(ValueError, match=rf"\b{next(iter(arguments))}\b"):
         FuzzyCMeans(2, **arguments).fit(PAIRS)
+
+
+@pytest.mark.parametrize("method", ["predict", "transform", "predict_proba"])
+@pytest.mark.parametrize(("value", "word"), [(np.nan, "NaN"), (-np.inf, "infinity")])
+@pytest.mark.parametrize("d", [1, 5, 131])
+@pytest.mark.parametrize(
+    "model",
+    [FuzzyCMeans(2), FuzzyCMeans(2, metric="cosine"), AlternativeCMeans(2), KernelFuzzyCMeans(2)],
+    ids=repr,
+)
+def test_predictions_name_a_value_that_is_not_finite(simd_level, model, d, value, word, method):
+    rows = np.random.default_rng(0).normal(size=(70, d)) + np.resize([-9, 9], (70, 1))
+    use = getattr(clone(model).set_params(random_state=0).fit(rows), method)
+    for row, column, dtype in [(0, 0, np.float64), (69, d - 1, np.float32)]:
+        wrong = rows.astype(dtype)
+        wrong[row, column] = value
+        with pytest.raises(ValueError, match=f"{word} in row {row}, column {column}"):
+            use(wrong)
