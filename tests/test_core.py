@@ -203,3 +203,13 @@ def test_unaligned_input_is_copied(dtype):
     for checked in (check_rows(values.reshape(3, 2)), validation.check_weights(values, 6, "w")):
         assert checked.flags.aligned
         assert_array_equal(checked.ravel(), values)
+
+
+@pytest.mark.parametrize("kind", [sparse.csr_array, sparse.csr_matrix])
+def test_sparse_blocks_are_views_of_their_rows(kind):
+    rows = kind(np.random.default_rng(0).poisson(0.3, (9001, 7)).astype(float))
+    blocks = Source(rows, row_cost=2**20).map(lambda block: block)
+    assert len(blocks) > 2
+    for block in blocks:
+        assert np.array_equal(block.rows.toarray(), rows[block.span].toarray())
+        assert np.shares_memory(block.rows.data, rows.data)

@@ -66,14 +66,25 @@ def cut(rows: Any, weights: np.ndarray | None, row_cost: int, start: int = 0) ->
     """Local rows as blocks. The first is row number `start` of its source."""
     n_rows = rows.shape[0]
     size = block_size(n_rows, max(1, row_cost))
-    if size == n_rows:  # Slicing would copy a sparse matrix.
+    if size == n_rows:
         return [Block(rows, weights, start)]
     scratch = Scratch(rows.nbytes // _FILES_PER_COPY) if is_mapped(rows) else None
     spans = (slice(first, first + size) for first in range(0, n_rows, size))
     return [
-        Block(rows[i], None if weights is None else weights[i], start + i.start, {}, scratch)
+        Block(_view(rows, i), None if weights is None else weights[i], start + i.start, {}, scratch)
         for i in spans
     ]
+
+
+def _view(rows: Any, span: slice) -> Any:
+    """Some rows, without the copy that SciPy's slicing and constructors make of CSR."""
+    if isinstance(rows, np.ndarray):
+        return rows[span]
+    starts = rows.indptr[span.start : span.stop + 1]
+    part, stored = type(rows)((len(starts) - 1, rows.shape[1])), slice(starts[0], starts[-1])
+    part.data, part.indices = rows.data[stored], rows.indices[stored]
+    part.indptr = starts - starts[0]
+    return part
 
 
 def open_source(

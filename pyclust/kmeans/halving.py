@@ -105,7 +105,8 @@ class Subsets:
         rows, self.weights = points.source.take(slice(None))
         self._rows, self._points = points.frame.view(Block(rows, self.weights, 0)), points
         # Enough rows in a block to outweigh its table of totals.
-        self._row_cost = 2 * (16 + self._rows.size // rows.shape[0])
+        value_cost = 8 if points.is_sparse else 2  # A sparse value meets the centres out of order.
+        self._row_cost = value_cost * (16 + self._rows.size // rows.shape[0])
 
     def survey(self, indices: np.ndarray, centers: np.ndarray) -> tuple[np.ndarray, ...]:
         """The rows' labels and squared distances, and the centres' table of totals."""

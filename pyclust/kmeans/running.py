@@ -28,8 +28,7 @@ class RunningMeans:
         before, frame = self.centers, batch.frame
         totals, cost = batch.survey(before)
         self.counts = self.counts + totals[:, -1]
-        gradient = before - frame.origin
-        gradient *= totals[:, -1:]
+        gradient = (before - frame.origin if frame.origin.any() else before) * totals[:, -1:]
         gradient -= totals[:, :-1]
         step = solver.prepare(Diagonal(self.counts)).solve(gradient).x
         self.centers = np.add(before, step, order="C")
