@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._core.arguments import check_choice
 from ._core.pairs import check_pair, fill_matrix
 from ._core.scaling import scale_to
-from ._core.validation import check_choice
 from ._ext.columns import unit_rows
 from ._ext.pairwise import Pairwise
 

@@ -8,8 +8,10 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
+from ._core.arguments import check_number
 from ._core.blocks import Block, Source
-from ._core.validation import check_number, check_rows, require_memory
+from ._core.limits import require_memory
+from ._core.validation import check_rows
 from ._ext.memberships import score_memberships
 from .distances import pairwise_distances
 

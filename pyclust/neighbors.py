@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from ._core.arguments import check_integer
+from ._core.limits import require_memory
 from ._core.pairs import for_each_span, largest_value, same_kind
 from ._core.scaling import scale_to
 from ._core.threads import interruptibly
-from ._core.validation import check_integer, require_memory
 from ._ext.neighbors import KDTree, find_neighbors, mean_distances, pack_points
 
 __all__ = ["mean_neighbor_distance", "nearest_neighbors"]

@@ -14,7 +14,7 @@ from sklearn.base import clone
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from pyclust import ORCLUS, KernelKMeans, KMeans, pairwise_distances
-from pyclust._core import linalg, memory, threads, validation
+from pyclust._core import limits, linalg, memory, threads, validation
 from pyclust._core.blocks import Source
 from pyclust._core.scaling import measure_extent
 from pyclust._core.threads import resolve_jobs, run_in_order, single_threaded_blas
@@ -185,7 +185,7 @@ def test_a_job_above_a_cap_on_memory_is_refused(cap, monkeypatch, tmp_path):
         monkeypatch.setattr(memory, "_CONTAINER_LIMITS", paths)
     else:
         monkeypatch.setattr(resource, "getrlimit", lambda _: (10**8, resource.RLIM_INFINITY))
-    monkeypatch.setattr(validation, "memory_limit", memory.memory_limit.__wrapped__)
+    monkeypatch.setattr(limits, "memory_limit", memory.memory_limit.__wrapped__)
     with pytest.raises(ValueError, match=r"needs 0.2 GB.*may use 0.1 GB"):
         pairwise_distances(np.zeros((5000, 1)))
 

@@ -19,20 +19,12 @@ from sklearn.base import (
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .arguments import Seed, check_integer, check_seed
 from .arrays import beside, chunked, collect, hold, is_dask, is_out_of_core, map_rows, select
+from .limits import require_memory
 from .scratch import is_mapped
 from .threads import single_threaded_blas
-from .validation import (
-    Seed,
-    check_integer,
-    check_rows,
-    check_seed,
-    check_weights,
-    float_type,
-    is_ready,
-    require_finite,
-    require_memory,
-)
+from .validation import check_rows, check_weights, float_type, is_ready, require_finite
 from .written import RemembersCount
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from .._ext.columns import largest_magnitude
+from .limits import require_memory
 from .threads import resolve_jobs, run_in_order
-from .validation import check_rows, require_memory
+from .validation import check_rows
 
 # In multiply-adds: the least that is worth a thread, and the most between looks at Ctrl-C.
 _LEAST_WORK, _MOST_WORK = 2**22, 2**30

@@ -1,8 +1,8 @@
-"""Checks of data and arguments, each with an error that names the cause."""
+"""Checks of rows and weights, each with an error that names the cause."""
 
 import math
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -12,17 +12,13 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from .._ext.columns import all_finite, from_fortran
+from .arguments import NUMBERS
 from .arrays import RowError, aligned, beside, chunked, collect, hold, is_dask, map_rows
 from .blocks import Block, open_source
-from .memory import memory_limit
-from .scratch import is_mapped, require_disk
-
-Seed = int | np.random.Generator | np.random.RandomState | None
+from .limits import require_int32
+from .scratch import is_mapped
 
 _VALUES_PER_THREAD = 2**21
-_COPIES_OF_CENTERS = 8  # that a fit holds at once, as centres, totals, changes and panels
-_INTEGERS = (int, np.integer)
-_NUMBERS = (float, int, np.floating, np.integer)
 
 
 def is_ready(X: object) -> bool:
@@ -146,7 +142,7 @@ def check_weights(weights: ArrayLike | None, n_rows: int, name: str, rows: Any =
     """One finite, non-negative float64 weight per row, not all zero; kept where `rows` are."""
     if weights is None:
         return None
-    if isinstance(weights, _NUMBERS):
+    if isinstance(weights, NUMBERS):
         weights = np.full(n_rows, weights)
     checked: Any
     if is_dask(weights) and is_dask(rows):
@@ -168,80 +164,3 @@ def check_weights(weights: ArrayLike | None, n_rows: int, name: str, rows: Any =
     if most == 0:
         raise ValueError(f"{name} is zero for every row; at least one weight must be positive.")
     return checked
-
-
-def check_integer(name: str, value: Any, least: int = 1) -> int:
-    if not isinstance(value, _INTEGERS) or isinstance(value, bool) or value < least:
-        raise ValueError(f"{name} must be an integer of at least {least}, not {value!r}.")
-    return int(value)
-
-
-def check_number(
-    name: str,
-    value: Any,
-    *,
-    above: float = -math.inf,
-    least: float = -math.inf,
-    below: float = math.inf,
-    most: float = math.inf,
-) -> float:
-    """A finite number within the open (`above`, `below`) and closed (`least`, `most`) limits."""
-    if isinstance(value, _NUMBERS) and above < value < below and least <= value <= most:
-        return float(value)
-    limits = {"above": above, "at least": least, "below": below, "at most": most}
-    wanted = " and ".join(f"{word} {at:g}" for word, at in limits.items() if math.isfinite(at))
-    raise ValueError(f"{name} must be a finite number {wanted}".rstrip() + f", not {value!r}.")
-
-
-def is_auto(value: object) -> bool:
-    return isinstance(value, str) and value == "auto"
-
-
-def check_flag(name: str, value: Any) -> bool:
-    if not isinstance(value, (np.bool_, *_NUMBERS)) or value not in (0, 1):
-        raise ValueError(f"{name} must be True or False, not {value!r}.")
-    return bool(value)
-
-
-def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
-    if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
-    return value
-
-
-def check_seed(seed: Any) -> Seed:
-    """A seed for `numpy.random.default_rng`, which never touches NumPy's global state."""
-    is_count = isinstance(seed, _INTEGERS) and seed >= 0
-    if is_count or seed is None or isinstance(seed, np.random.Generator | np.random.RandomState):
-        return seed
-    raise ValueError(
-        f"random_state must be None, a non-negative integer or a NumPy Generator, not {seed!r}."
-    )
-
-
-def require_memory(n_bytes: float, job: str, way_out: str) -> None:
-    """Refuse a job that is larger than the memory, before it allocates."""
-    if n_bytes > (limit := memory_limit()):
-        raise ValueError(
-            f"{job} needs {n_bytes / 1e9:,.1f} GB of memory, and this process may use "
-            f"{limit / 1e9:,.1f} GB. {way_out}"
-        )
-
-
-def require_int32(count: int, things: str, way_out: str) -> None:
-    """For what the compiled passes number in 32 bits."""
-    if count >= 2**31:
-        raise ValueError(f"X has {count:,} {things}, and the limit is {2**31 - 1:,}. {way_out}")
-
-
-def require_center_memory(k: int, n_features: int) -> None:
-    job = f"Fitting {k:,} dense centres of {n_features:,} features"
-    require_memory(8 * _COPIES_OF_CENTERS * k * n_features, job, "Use fewer of either.")
-
-
-def require_room(rows: Any, n_bytes: float, job: str, way_out: str) -> None:
-    """`require_memory` for what is kept beside the rows: on their disk, or on their workers."""
-    if is_dask(rows):
-        chunked().require_workers_memory(rows.nbytes + n_bytes, job, way_out)
-    else:
-        (require_disk if is_mapped(rows) else require_memory)(n_bytes, job, way_out)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from .._core.validation import check_choice
+from .._core.arguments import check_choice
 from .planes import make_planes
 
 BUNDLED = ("iris", "wine", "breast-cancer", "digits", "planes")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._core.validation import Seed, check_integer, check_number, check_seed
+from .._core.arguments import Seed, check_integer, check_number, check_seed
 
 
 def make_planes(

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._core.validation import Seed, check_integer, check_number, check_seed
+from .._core.arguments import Seed, check_integer, check_number, check_seed
 
 
 def make_subspaces(

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from .._core.arguments import check_choice, check_integer
 from .._core.threads import resolve_jobs
-from .._core.validation import check_choice, check_integer
 from .bundled import Dataset
 from .columns import Column
 from .footer import count_data_rows

@@ -8,20 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._core.arguments import Seed, check_integer, check_number, is_auto
 from .._core.arrays import is_dask
 from .._core.base import TrainingSet, TransformingClusterer, row_wise, warn
 from .._core.blocks import Block, Source
+from .._core.limits import require_center_memory, require_room
 from .._core.threads import resolve_jobs
-from .._core.validation import (
-    Seed,
-    check_integer,
-    check_number,
-    check_weights,
-    is_auto,
-    require_center_memory,
-    require_finite,
-    require_room,
-)
+from .._core.validation import check_weights, require_finite
 from ..solvers import TrackedSolver
 from .fitting import Fitting, is_default_start
 from .input_space import InputSpace

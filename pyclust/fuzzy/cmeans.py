@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
-from .._core.validation import check_choice
+from .._core.arguments import check_choice
 from .base import FuzzyClusterer
 from .input_space import InputSpace
 from .samples import Samples

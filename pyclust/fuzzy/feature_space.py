@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._core.blocks import Block, Source, sample_indices
-from .._core.validation import require_memory
+from .._core.limits import require_memory
 from .._ext.fuzzy import FuzzyRows
 from ..solvers import TrackedSolver
 from .landmarks import GivenLandmarks, KernelLandmarks, inverse_root, overflow_error

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from .._core.arguments import check_choice, check_flag, check_integer, is_auto
 from .._core.arrays import take
 from .._core.base import TrainingSet
 from .._core.blocks import sample_indices
-from .._core.validation import check_choice, check_flag, check_integer, is_auto
 from ..kernels import RBF, Kernel, Sum, resolve
 from .base import SpaceClusterer, scatters
 from .feature_space import FeatureSpace

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._core.arguments import check_number
 from .._core.pairs import check_pair, fill_matrix, same_kind
-from .._core.validation import check_number
 from .._ext.pairwise import Pairwise
 
 

@@ -6,9 +6,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from .._core.arguments import check_integer, check_number
 from .._core.pairs import largest_value
 from .._core.scaling import scale_to
-from .._core.validation import check_integer, check_number
 from .._ext.pairwise import Pairwise
 from .base import Term
 

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._core.arguments import Seed
 from .._core.arrays import is_dask
 from .._core.base import TransformingClusterer, row_wise
 from .._core.blocks import Block
-from .._core.validation import Seed, check_weights, require_finite, require_memory
+from .._core.limits import require_memory
+from .._core.validation import check_weights, require_finite
 from .._ext.kmeans import NoFiniteDistance
 from ..distances import pairwise_distances
 from .lloyd import Partition

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._core.arguments import check_choice, check_integer, check_number
 from .._core.base import TrainingSet
 from .._core.progress import steps
-from .._core.validation import check_choice, check_integer, check_number
 from ..solvers import TrackedSolver
 from .base import IterativeClusterer
 from .halving import Halver, Subsets, row_numbers

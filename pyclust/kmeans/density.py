@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._core.validation import require_memory
+from .._core.limits import require_memory
 from .points import Points
 from .sample import uniform_sample
 

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from .._core.arguments import check_choice, check_integer, check_number
 from .._core.base import TrainingSet
-from .._core.validation import check_choice, check_integer, check_number, check_rows
+from .._core.validation import check_rows
 from ..solvers import TrackedSolver
 from .base import IterativeClusterer
 from .init import Start

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core.blocks import Block, Source
-from .._core.validation import require_int32
+from .._core.limits import require_int32
 from ..solvers import Diagonal, TrackedSolver
 from .init import Start
 from .lloyd import ROUNDING

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from .._core.arguments import check_choice, check_integer, is_auto
 from .._core.arrays import is_dask, take
 from .._core.base import TrainingSet
 from .._core.blocks import Source, sample_indices
-from .._core.validation import check_choice, check_integer, check_rows, is_auto
+from .._core.validation import check_rows
 from .density import density_peaks
 from .points import Points
 from .start import search_centers

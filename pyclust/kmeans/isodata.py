@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.distance import pdist
 
+from .._core.arguments import check_integer, check_number
 from .._core.base import TrainingSet
 from .._core.blocks import Block
-from .._core.validation import check_integer, check_number, require_memory
+from .._core.limits import require_memory
 from ..distances import pairwise_distances
 from ..solvers import TrackedSolver
 from .base import IterativeClusterer

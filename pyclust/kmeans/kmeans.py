@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from .._core.arguments import check_choice, check_flag, check_integer
 from .._core.base import TrainingSet
-from .._core.validation import check_choice, check_flag, check_integer
 from ..solvers import TrackedSolver
 from .base import IterativeClusterer
 from .init import Start

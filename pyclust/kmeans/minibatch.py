@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from .._core.arguments import check_integer, check_number
 from .._core.arrays import is_dask, take, weighted_picker
 from .._core.base import TrainingSet
 from .._core.progress import steps
-from .._core.validation import check_integer, check_number, check_weights
+from .._core.validation import check_weights
 from ..solvers import TrackedSolver
 from .base import IterativeClusterer
 from .init import Start

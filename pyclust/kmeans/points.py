@@ -7,10 +7,11 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
+from .._core.arguments import check_number
 from .._core.arrays import is_dask
 from .._core.blocks import Block, Source, open_source
+from .._core.limits import require_center_memory
 from .._core.scaling import measure_extent, scale_to
-from .._core.validation import check_number, require_center_memory
 from .._ext.columns import largest_magnitude
 from .._ext.kmeans import Rows
 

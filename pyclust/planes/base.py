@@ -10,18 +10,11 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._core.arguments import Seed, check_choice, check_flag, check_integer, check_number, is_auto
 from .._core.arrays import collect, spread
 from .._core.base import TrainingSet, TransformingClusterer, row_wise
 from .._core.progress import steps
 from .._core.threads import single_threaded_blas
-from .._core.validation import (
-    Seed,
-    check_choice,
-    check_flag,
-    check_integer,
-    check_number,
-    is_auto,
-)
 from ..solvers import TrackedSolver
 from . import penalties
 from .assignment import Assignment, Rule

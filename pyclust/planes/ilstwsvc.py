@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._core.arguments import check_choice
 from .._core.arrays import beside, hold, is_dask, map_rows, per_row_argument, spread
 from .._core.base import TrainingSet
-from .._core.validation import check_choice, check_weights
+from .._core.validation import check_weights
 from .isolation import isolation_weights
 from .lstwsvc import LSTWSVC
 

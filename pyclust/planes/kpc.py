@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from .._core.arguments import check_number
 from .._core.base import TrainingSet
-from .._core.validation import check_number
 from .assignment import Rule
 from .base import PlaneClusterer
 from .partition import Partition

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from .._core.arguments import check_number, is_auto
 from .._core.linalg import leavable
-from .._core.validation import check_number, is_auto
 from .._ext.plane_axes import least_planes
 from .base import PlaneClusterer
 from .partition import Partition

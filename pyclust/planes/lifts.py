@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from .._core import linalg
+from .._core.arguments import check_integer
 from .._core.arrays import map_rows, take
 from .._core.blocks import Block, Source, sample_indices
-from .._core.validation import check_integer, require_room
+from .._core.limits import require_room
 from ..kernels import Kernel, Linear, resolve
 
 _ROWS_FOR_WIDTH = 4096

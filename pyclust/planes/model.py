@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from .._core.blocks import Block, Source
-from .._core.validation import require_finite, require_memory
+from .._core.limits import require_memory
+from .._core.validation import require_finite
 from .._ext.columns import all_finite
 from .._ext.plane_fit import PlaneRows
 from . import passes

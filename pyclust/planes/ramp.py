@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass, field
 
 import numpy as np
 
-from .._core.validation import check_number, is_auto
+from .._core.arguments import check_number, is_auto
 from .base import PlaneClusterer
 from .hinges import Hinge, minimize_hinges
 from .partition import Partition

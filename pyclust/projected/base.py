@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from .._core.arguments import Seed, check_integer
 from .._core.base import Clusterer, TrainingSet
-from .._core.validation import Seed, check_integer, require_memory
+from .._core.limits import require_memory
 from .fences import Fences
 from .loop import Fit, fill_gaps
 from .table import Frame, Table

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from .._core.arguments import check_flag, check_integer, check_number
 from .._core.base import Clusterer, TrainingSet
 from .._core.blocks import Source
+from .._core.limits import require_memory
 from .._core.progress import steps
 from .._core.scaling import Extent, measure_extent
-from .._core.validation import check_flag, check_integer, check_number, require_memory
 from .base import relative
 from .bits import pack, unpack, weigh
 from .cells import connect, grow

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._core.arguments import check_integer, check_number
 from .._core.base import TrainingSet
-from .._core.validation import check_integer, check_number
 from .base import ProjectedClusterer
 from .boxes import FEATURE_COST, Plan, label_rows, take_boxes
 from .table import Table

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from .._core.arguments import check_integer
 from .._core.base import TrainingSet
-from .._core.validation import check_integer
 from .base import PrototypeClusterer
 from .gaussians import Gaussians, without_background
 from .merging import agglomerate

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from .._core import linalg
+from .._core.arguments import check_integer
 from .._core.base import TrainingSet
-from .._core.validation import check_integer, require_memory
+from .._core.limits import require_memory
 from .base import PrototypeClusterer, check_dims
 from .directions import Search, settle_bases
 from .fences import Fences

@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
+from .._core.arguments import check_integer
 from .._core.base import TrainingSet
 from .._core.progress import steps
-from .._core.validation import check_integer
 from ..distances import pairwise_distances
 from .base import PrototypeClusterer, check_dims, search_dims
 from .gaussians import Gaussians

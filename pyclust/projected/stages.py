@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from .._core.arguments import check_flag, check_integer
 from .._core.base import TrainingSet
 from .._core.blocks import sample_indices
-from .._core.validation import check_flag, check_integer
 from ..kmeans.start import kmeans_centers, nearest_center
 from ..solvers import TrackedSolver
 from .base import PrototypeClusterer

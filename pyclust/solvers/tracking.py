@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._core.validation import is_auto
+from .._core.arguments import is_auto
 from .._ext.free_qp import diagonal_residual, divide
 from .interface import TIGHTEN_ABOVE, Method, Prepared, Solution
 from .native import Native

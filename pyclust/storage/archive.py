@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.lib import format as npy
 
-from .._core.validation import require_memory
+from .._core.limits import require_memory
 
 FORMAT, VERSION = "pyclust model", 1
 

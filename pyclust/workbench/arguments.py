@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import DensityMixin, clone
 
-from .._core.validation import Seed, check_integer, check_seed
+from .._core.arguments import Seed, check_integer, check_seed
 from .._core.written import RemembersCount
 from ..kernels import Kernel
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from .. import kernels
-from .._core.validation import Seed, check_integer, check_number
+from .._core.arguments import Seed, check_integer, check_number
 from ..kmeans import KMeans
 from ..planes import KPC
 from ..storage.atomic import FilePath

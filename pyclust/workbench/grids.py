@@ -12,8 +12,8 @@ from sklearn.cluster import DBSCAN, AgglomerativeClustering
 from sklearn.neighbors import NearestNeighbors
 from sklearn.pipeline import Pipeline
 
+from .._core.arguments import is_auto
 from .._core.blocks import sample_indices
-from .._core.validation import is_auto
 from ..kernels import RBF, resolve
 from ..planes import KPC, KPPC, PlaneClusterer, RampTWSVC
 from ..projected import CLIQUE, DOC, ORCLUS, PCCSGMM, PCKA, PROCLUS

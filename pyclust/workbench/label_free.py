@@ -16,8 +16,8 @@ from sklearn.metrics import calinski_harabasz_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import Pipeline
 
+from .._core.arguments import is_auto
 from .._core.blocks import sample_indices
-from .._core.validation import is_auto
 from ..distances import pairwise_distances
 from ..planes import KPC, PlaneClusterer
 from ..planes.starts.graph import CutScore

@@ -8,8 +8,8 @@ from typing import Any
 from sklearn.base import clone
 
 from .. import solvers as backends
+from .._core.arguments import is_auto
 from .._core.base import Clusterer
-from .._core.validation import is_auto
 from ..planes import TWSVC, PlaneClusterer, RampTWSVC
 from .arguments import (
     as_list,

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from .._core.validation import check_choice
+from .._core.arguments import check_choice
 from ..planes import PlaneClusterer
 from .grids import Point
 from .label_free import RULES, Judge, choose

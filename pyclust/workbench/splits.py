@@ -13,7 +13,8 @@ from sklearn.base import clone
 from sklearn.metrics import pairwise_distances_argmin
 from sklearn.model_selection import KFold
 
-from .._core.validation import check_integer, check_rows, check_weights
+from .._core.arguments import check_integer
+from .._core.validation import check_rows, check_weights
 from ..neighbors import nearest_neighbors
 from ..planes import PlaneClusterer
 from .arguments import is_ours

@@ -7,7 +7,7 @@ import joblib
 import numpy as np
 from sklearn.base import clone
 
-from .._core.validation import is_auto
+from .._core.arguments import is_auto
 from ..planes import KPC, PlaneClusterer
 from .runner import Record, Runner
 from .splits import Split

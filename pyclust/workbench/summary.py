@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from .._core.validation import check_choice
+from .._core.arguments import check_choice
 from .scores import SCORES
 
 _COSTS = ("seconds", "passes", "solves")

@@ -7,8 +7,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
+from .._core.arguments import Seed, is_auto
 from .._core.base import warn
-from .._core.validation import Seed, is_auto
 from ..storage.atomic import FilePath
 from .arguments import as_list, check_count, count_argument, one_seed, seeded
 from .grids import Point, grid_points

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
 from pyclust import KPC, TWSVC, BisectingKMeans, FuzzyCMeans, KMeans
-from pyclust._core import validation
+from pyclust._core import limits
 from tests.test_estimators import build, every
 
 from .cases import BLOBS, FAMILIES, N_ROWS, PLANES, STREAMING, assert_same_fit, some_zero_weights
@@ -107,7 +107,7 @@ def test_a_full_disk_is_reported(mapped, monkeypatch):
 
 def test_only_an_estimator_that_needs_all_rows_minds_the_memory(mapped, monkeypatch):
     X = mapped(BLOBS)
-    monkeypatch.setattr(validation, "memory_limit", lambda: X.nbytes // 2)
+    monkeypatch.setattr(limits, "memory_limit", lambda: X.nbytes // 2)
     with pytest.raises(ValueError, match="BisectingKMeans needs all rows at once"):
         BisectingKMeans(3).fit(X)
     assert len(KMeans(3, random_state=0).fit(X).labels_) == N_ROWS

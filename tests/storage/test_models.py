@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 
 import pyclust
 from pyclust import load, save
-from pyclust._core import validation
+from pyclust._core import limits
 from pyclust.kernels import RBF
 from pyclust.storage import Scaled
 
@@ -211,6 +211,6 @@ def test_an_oversized_file_is_refused_before_it_is_read(path, monkeypatch):
     )
     with pytest.raises(ValueError, match="not 8 bytes"):
         load(path)
-    monkeypatch.setattr(validation, "memory_limit", lambda: 100)
+    monkeypatch.setattr(limits, "memory_limit", lambda: 100)
     with pytest.raises(ValueError, match=r"needs .* of memory"):
         load(FOLDER / "KMeans.pyclust")

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from ..._core.validation import require_memory
+from ..._core.limits import require_memory
 from .cells import Cells, Hints, parsing
 
 

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..._core.arguments import check_choice
 from ..._core.arrays import beside, collect, cycle, map_rows, per_row_argument, take
 from ..._core.base import TrainingSet
 from ..._core.blocks import Block, Source, sample_indices
 from ..._core.labels import given_labels
 from ..._core.threads import resolve_jobs
-from ..._core.validation import check_choice
 from ...kmeans.start import kmeans_centers, nearest_center
 from ...neighbors import nearest_neighbors
 from .. import passes

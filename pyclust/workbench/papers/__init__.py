@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ..._core.validation import check_choice
+from ..._core.arguments import check_choice
 from ...storage.atomic import FilePath
 from ..runner import Runner
 from . import fuzzy, kmeans, planes, projected
