@@ -40,7 +40,7 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
         const="coarse",
         choices=["coarse", "full"],
         help="for planes, the kernel study in place of the linear one: on a coarse grid of c and "
-        "v, which takes minutes, or on the paper's full one, which takes hours",
+        "v, or on the paper's full one, which has 13 times the fits",
     )
     outputs.add_tables(parser, "-o", "--output")
     searching.add_workers(parser, default_jobs=-1)

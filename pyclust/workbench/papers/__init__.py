@@ -37,7 +37,7 @@ def reproduce(
         Only these of the paper's sets.
     kernel : "coarse" or "full", optional
         Runs the planes paper's kernel study in place of its linear one. "coarse" thins out the
-        paper's grid; "full" takes hours.
+        paper's grid; "full" has 13 times the fits.
     download : bool
         Whether OpenML may be asked.
     n_jobs, checkpoint, verbose
