@@ -1,0 +1,3 @@
+import numpy as np
+
+def score_memberships(memberships: np.ndarray, is_entropy: bool, tolerance: float) -> float: ...
