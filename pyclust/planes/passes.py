@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._core.blocks import Block
+from .._core.linalg import leavable
 from .._ext.plane_sides import Sides
 from .coordinates import Frame
 
@@ -22,7 +23,8 @@ def other_weights(block: Block) -> np.ndarray | None:
 def moments(block: Block, k: int, as_others: bool = False) -> tuple[np.ndarray, np.ndarray]:
     """The clusters' tallies and Gram matrices."""
     weights = other_weights(block) if as_others else block.weights
-    return block.state["view"].moments(block.state["labels"], k, weights, block.start)
+    view, labels = block.state["view"], block.state["labels"]
+    return leavable(lambda _: view.moments(labels, k, weights, block.start), block.rows)
 
 
 def relabel(block: Block, planes: np.ndarray, cutoff: float, with_moments: bool) -> tuple:

@@ -4,7 +4,7 @@ Many rows of few features keep running moments, which only the rows that move up
 would outweigh the rows, as with many landmarks, a cluster is summed when it is asked for.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -44,7 +44,7 @@ class Sums:
         k, matrix = len(moments), coordinates.without_origin
         p = matrix.shape[1]
         if p >= _FEWEST_WIDE and source.n_rows <= _ROWS_PER_WIDE_FEATURE * k * p:
-            source.apply(_keep_model_rows, frame, matrix)
+            source.apply(_keep_model_rows, frame, replace(coordinates, matrix=matrix, origin=None))
             return FreshSums(source, matrix, tallies)
         return RunningSums(source, matrix, tallies, moments)
 
@@ -168,8 +168,8 @@ def center(grams: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return means, grams[:, :-1, :-1] - sums[:, :, None] * means[:, None, :]
 
 
-def _keep_model_rows(block: Block, frame: Frame, matrix: np.ndarray) -> None:
-    block.state["model rows"] = frame.augmented(block.rows) @ matrix
+def _keep_model_rows(block: Block, frame: Frame, coordinates: Coordinates) -> None:
+    block.state["model rows"] = leavable(coordinates.for_steps, frame.augmented(block.rows))
 
 
 def _grams(block: Block, clusters: list[int | None], as_others: bool) -> np.ndarray:
