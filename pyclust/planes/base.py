@@ -252,7 +252,7 @@ class PlaneClusterer(TransformingClusterer):
         automatic = penalties.for_start(start) if self._follows_residual else penalties.USUAL
         self.c_ = automatic if is_auto(self.c) else float(self.c)
         mean_weight = start.weights.sum() / start.counts.sum()  # The other terms grow with it.
-        if self._follows_residual:
+        if self._follows_residual and is_auto(self.v):
             automatic *= penalties.ridge_share(start)
         self.v_ = float(automatic * mean_weight if is_auto(self.v) else self.v)
 

@@ -161,13 +161,6 @@ class FreshSums(Sums):
         return (norms - np.vecdot(sums, sums / np.maximum(sums[:, -1:], 1e-300))).tolist()
 
 
-def center(grams: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Means and scatter matrices, from a stack of Gram matrices of [y 1]."""
-    sums = grams[:, -1, :-1]
-    means = sums / np.maximum(grams[:, -1, -1:], 1e-300)
-    return means, grams[:, :-1, :-1] - sums[:, :, None] * means[:, None, :]
-
-
 def _keep_model_rows(block: Block, frame: Frame, coordinates: Coordinates) -> None:
     block.state["model rows"] = leavable(coordinates.for_steps, frame.augmented(block.rows))
 

@@ -7,7 +7,6 @@ import numpy as np
 from ..._core import linalg
 from ..._ext.plane_fit import PlaneRows
 from ...kmeans.apart import are_well_apart
-from ..sums import center
 from .sample import Standardized
 
 _LEAST_VARIANCE = 1e-4
@@ -35,7 +34,7 @@ class MixtureScore:
     def are_well_apart(self, labels: np.ndarray) -> bool:
         """Whether clear gaps lie between all k clusters."""
         (counts, _), grams = self._view.moments(labels, self._k, self._shares)
-        rows, means = self._columns[:-1].T, center(grams)[0]
+        rows, means = self._columns[:-1].T, _center(grams)[0]
         return bool(counts.all()) and are_well_apart(rows, self._shares, means, labels)
 
     def __call__(self, labels: np.ndarray) -> float:
@@ -44,7 +43,7 @@ class MixtureScore:
         if not len(grams):
             return -math.inf
         shares = grams[:, -1, -1]
-        means, scatters = center(grams)
+        means, scatters = _center(grams)
         roots = linalg.cholesky(scatters / shares[:, None, None] + self._floor)
         whiten = linalg.inv(roots)
         maps = np.concatenate([whiten, -np.matvec(whiten, means)[:, :, None]], axis=2)
@@ -56,3 +55,10 @@ class MixtureScore:
         top = logs.max(0)
         likelihoods = top + np.log(np.exp(np.maximum(logs - top, -50)).sum(0))
         return float(judged @ likelihoods / judged.sum())
+
+
+def _center(grams: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Means and scatter matrices, from a stack of Gram matrices of [y 1]."""
+    sums = grams[:, -1, :-1]
+    means = sums / np.maximum(grams[:, -1, -1:], 1e-300)
+    return means, grams[:, :-1, :-1] - sums[:, :, None] * means[:, None, :]
